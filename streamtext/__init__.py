@@ -1,0 +1,55 @@
+"""Streaming online learning for text.
+
+>>> model = NaiveBayes()
+>>> model.learn_one("I love the city", "positive")
+>>> model.learn_one("I hate traffic", "negative")
+>>> model.predict_one("love it")
+'positive'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from streamtext.errors import (
+    BadRecord,
+    ConfigError,
+    SnapshotError,
+    SourceError,
+    StreamtextError,
+)
+from streamtext.models.algorithms import NaiveBayes
+from streamtext.models.model import InexactWarning, Model
+from streamtext.models.results import Prediction
+from streamtext.snapshot import load
+from streamtext.text.features import Features
+from streamtext.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from streamtext.engine import Engine, Example, Rejected
+
+__all__ = [
+    "BadRecord",
+    "ConfigError",
+    "Engine",
+    "Example",
+    "Features",
+    "InexactWarning",
+    "Model",
+    "NaiveBayes",
+    "Prediction",
+    "Rejected",
+    "SnapshotError",
+    "SourceError",
+    "StreamtextError",
+    "__version__",
+    "load",
+]
+
+# Importing asyncio takes longer than all the rest, and scoring a file does not need it.
+_LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'streamtext' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,77 @@
+"""The command line. Each command is the function `command` in the module of its name."""
+
+import logging
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from streamtext.errors import ConfigError, StreamtextError
+from streamtext.version import VERSION, compiled
+
+# Listed with their summaries, so that --help imports none of them.
+COMMANDS = {
+    "demo": "Learn and answer live, with no broker.",
+    "learn": "Train a model from files or a topic, or continue training it.",
+    "predict": "Answer for each record of a file or pipe.",
+    "evaluate": "Measure how well models do on a labelled file.",
+    "inspect": "Show what a model has learned.",
+    "unlearn": "Take back a file's examples, or change their labels.",
+    "drop-label": "Remove a label and its examples from a model.",
+    "merge": "Add count models together.",
+    "export": "Copy a model without the examples that it keeps.",
+    "publish": "Feed a Kafka topic from a file.",
+    "serve": "Run the service, on Kafka, HTTP or both.",
+    "skip": "Mark a range of a topic's offsets as not to be learned.",
+    "analyze": "Report what is in a corpus.",
+    "similar": "Find the texts of a file that are nearest to a query.",
+    "import-goml": "Convert a model that goml saved.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        found: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)  # as if by SIGPIPE, which is how `| head` ends other commands
+        except (StreamtextError, OSError) as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = 2 if isinstance(error, ConfigError) else 1  # type: ignore[misc]
+            raise failure from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(
+    VERSION, message=f"streamtext %(version)s ({'compiled' if compiled() else 'interpreted'})"
+)
+def main() -> None:
+    """Streaming online learning for text.
+
+    Every option can also be set in the environment: --text-field is STREAMTEXT_TEXT_FIELD.
+    """
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("streamtext").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}"
+    if not compiled():
+        logging.warning(
+            "streamtext is running interpreted, which is slow; install a C compiler and reinstall"
+        )

@@ -1,0 +1,231 @@
+"""The engine: learns from streams and answers at the same time, on one event loop."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterable, Mapping, Sequence
+from contextlib import ExitStack
+from time import perf_counter
+from typing import Any, Self
+
+from streamtext.engine import intake, streams
+from streamtext.engine.checkpoints import Checkpoints
+from streamtext.engine.pacing import Pace, uninterrupted
+from streamtext.engine.rejections import Handler, Rejections
+from streamtext.engine.trainer import Trainer
+from streamtext.errors import BadRecord, ConfigError, SnapshotError
+from streamtext.evaluation.scoreboard import Scoreboard
+from streamtext.models.batches import Batch, Correction
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.models.results import Prediction
+from streamtext.models.verbs import OnError
+from streamtext.snapshot import Positions, SnapshotFile
+from streamtext.snapshot.files import KEEP
+from streamtext.text.named import Document
+
+
+class Engine:
+    """Use it with `async with`, which restores `snapshot` on entry and saves it on exit.
+
+    model: a new model, filled in place from the snapshot if there is one; or a `Recipe`.
+    snapshot_every_s: how often to save while anything has changed; None for never.
+    keep: how many earlier snapshots to keep.
+    on_error: a callback (plain or async) or a queue, given a `Rejected` for each bad record.
+    min_confidence: answers under this probability are marked unsure.
+    """
+
+    def __init__(
+        self,
+        model: Model | Recipe,
+        *,
+        snapshot: str | os.PathLike[str] | None = None,
+        snapshot_every_s: float | None = 60.0,
+        keep: int = KEEP,
+        on_error: Handler | None = None,
+        min_confidence: float = 0.0,
+    ) -> None:
+        if snapshot_every_s is not None and not snapshot_every_s > 0:
+            raise ConfigError(f"snapshot_every_s is {snapshot_every_s}; expected more than 0")
+        if not 0 <= min_confidence <= 1:
+            raise ConfigError(f"min_confidence is {min_confidence}; expected 0 to 1")
+        self.min_confidence = min_confidence
+        self.rejections = Rejections(on_error)
+        self.answered = 0
+        self._start = model
+        self._every_s = snapshot_every_s
+        self._gate = asyncio.Lock()  # held through a batch or a snapshot
+        self._answering = Pace()
+        self._readers: dict[asyncio.Task[None], streams.Stream | None] = {}
+        self._saved_examples = -1
+        self._timer: asyncio.Task[None] | None = None
+        self._held = ExitStack()
+        self._open = snapshot is None
+        self.checkpoints = None
+        if snapshot is not None:
+            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep), self._gate, self._freeze)
+        if not isinstance(model, Recipe) or snapshot is None:
+            self._adopt(model.build() if isinstance(model, Recipe) else model)
+
+    def _adopt(self, model: Model) -> None:
+        self.model = model
+        self.positions = Positions.of(model)
+        self.metrics = Scoreboard(model.context.get("metrics"))
+        self._trainer = Trainer(model, self.positions, self.metrics, self.rejections, self._gate)
+
+    async def __aenter__(self) -> Self:
+        if self.checkpoints is not None:
+            with ExitStack() as held:
+                file = held.enter_context(self.checkpoints.file)
+                self._adopt(await uninterrupted(asyncio.to_thread(file.open, self._start)))
+                self._held = held.pop_all()
+            self._start = self.model
+            self._open = True
+            if self._every_s is not None:
+                repeat = self.checkpoints.repeat(self._every_s, self._unsaved)
+                self._timer = asyncio.create_task(repeat)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await uninterrupted(self._close())
+
+    async def _close(self) -> None:
+        tasks = [*self._readers, *filter(None, [self._timer])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self.checkpoints is not None:
+            self._open = False
+            with self._held:
+                if self._trainer.queued or self._unsaved() or self.checkpoints.error:
+                    await self.checkpoints.take()
+
+    async def learn(
+        self,
+        text: str,
+        label: Any,
+        *,
+        weight: float = 1.0,
+        features: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Learn one example. A bad one raises `BadRecord`."""
+        document = text if features is None else (text, features)
+        await self._apply_or_raise(Batch([document], [label], [weight]))
+
+    async def unlearn(self, text: Document, label: Any, *, weight: float = 1.0) -> None:
+        await self._correct(Correction("unlearn", text, label, weight=weight))
+
+    async def relabel(self, text: Document, old: Any, new: Any, *, weight: float = 1.0) -> None:
+        await self._correct(Correction("relabel", text, new, old, weight))
+
+    async def drop_label(self, label: Any) -> None:
+        await self._correct(Correction("drop_label", "", label))
+
+    async def _correct(self, correction: Correction) -> None:
+        await self._apply_or_raise(Batch(corrections=[(0, correction)]))
+
+    async def _apply_or_raise(self, batch: Batch) -> None:
+        await self._apply(batch, report=False)
+        for rejected in batch.rejected:
+            raise BadRecord(rejected.message, rejected.reason)
+
+    async def consume(self, stream: streams.Stream) -> None:
+        """Learn `Example`s from a queue or async iterable, until a None or its end."""
+        following: streams.Stream | None = stream
+        while following is not None:
+            self._require_open()
+            reader = asyncio.create_task(streams.read(following, self.apply))
+            self._readers[reader] = None
+            try:
+                await reader
+            except asyncio.CancelledError:
+                caller = asyncio.current_task()
+                if caller is not None and caller.cancelling():
+                    raise
+            finally:
+                following = self._readers.pop(reader)
+
+    def switch(self, stream: streams.Stream) -> None:
+        """Have the running `consume` leave its stream, where the rest stays, and read `stream`."""
+        if len(self._readers) != 1:
+            raise ConfigError(f"switch needs one running consume, not {len(self._readers)}")
+        for reader in self._readers:
+            self._readers[reader] = stream
+            reader.cancel()
+
+    async def follow(self, source: AsyncIterable[Batch]) -> None:
+        """Learn a source that can be read again. It starts from `positions`, and gives spans."""
+        async for batch in source:
+            await self.apply(batch)
+
+    async def apply(self, batch: Batch) -> None:
+        """Learn a whole batch and move the positions past it, even if cancelled meanwhile."""
+        await self._apply(batch, report=True)
+
+    async def _apply(self, batch: Batch, report: bool) -> None:
+        self._require_open()
+        await self._trainer.apply(batch, report)
+
+    async def predict(
+        self, text: str, *, explain: bool = False, features: Mapping[str, Any] | None = None
+    ) -> Prediction:
+        """The answer for one text. A bad one raises `BadRecord`."""
+        await self._answering.rest()
+        await self.ready()
+        started = perf_counter()
+        document = text if features is None else (text, features)
+        answer = self.model.answer(document, explain=explain, min_confidence=self.min_confidence)
+        self._answering.spent(started)
+        self.answered += 1
+        return answer
+
+    async def predict_many(
+        self, texts: Sequence[Document], *, on_error: OnError | None = None
+    ) -> list[Prediction | None]:
+        """An answer for each text, and None for each bad one that `on_error` was told of."""
+        texts = list(texts)
+        answers: list[Prediction | None] = []
+
+        def refuse(index: int, error: BadRecord) -> None:
+            if on_error is None:
+                raise BadRecord(f"item {len(answers) + index}: {error}", error.reason)
+            on_error(len(answers) + index, error)
+
+        while len(answers) < len(texts):
+            await self._answering.rest()
+            await self.ready()
+            started = perf_counter()
+            stop, size = intake.cut(texts, len(answers), len(texts), self._answering.budget)
+            answers += self.model.answer_many(
+                texts[len(answers) : stop], min_confidence=self.min_confidence, on_error=refuse
+            )
+            self._answering.spent(started, size)
+        self.answered += len(answers)
+        return answers
+
+    async def ready(self) -> None:
+        """Wait until `model` can be called without blocking the loop. That is nearly always now."""
+        self._require_open()
+        while not self._trainer.on_loop.is_set():
+            await self._trainer.on_loop.wait()
+
+    async def checkpoint(self) -> None:
+        """Save now. Returns once everything learned so far is on disk."""
+        if self.checkpoints is None:
+            raise ConfigError("this engine has no snapshot path")
+        self._require_open()
+        await self.checkpoints.take()
+
+    def _freeze(self) -> tuple[Model, dict[str, Any]]:
+        if self._trainer.torn:
+            raise SnapshotError("a batch failed half-way; the last snapshot is kept as it is")
+        self._trainer.changed = False
+        self._saved_examples = self.model.examples
+        self.model.context["metrics"] = self.metrics.state()
+        return self.model, self.model.state()
+
+    def _unsaved(self) -> bool:
+        return self._trainer.changed or self.model.examples != self._saved_examples
+
+    def _require_open(self) -> None:
+        if not self._open:
+            raise ConfigError("an engine with a snapshot works only inside its `async with`")

@@ -1,0 +1,78 @@
+"""The engine's per-item loops: from a queue to a batch, and from a batch to slices."""
+
+from asyncio import Queue
+from typing import Any
+
+from streamtext.models.batches import Batch, Correction, Example, Rejected
+from streamtext.text.named import kind_of
+
+_PER_TEXT = 30  # what any text costs, in characters
+
+
+def drain(queue: Queue[Any], first: Any, most: int) -> tuple[list[Any], bool]:
+    """`first` and what else is waiting, up to a None; and whether there was a None."""
+    items: list[Any] = []
+    take = queue.get_nowait
+    item = first
+    for _ in range(min(queue.qsize(), most - 1)):
+        if item is None:
+            break
+        items.append(item)
+        item = take()
+    if item is not None:
+        items.append(item)
+    return items, item is None
+
+
+def acknowledge(queue: Queue[Any], count: int) -> None:
+    """Mark items as done, so that `queue.join()` returns once they are learned."""
+    done = queue.task_done
+    for _ in range(count):
+        done()
+
+
+def batch_of(items: list[Any]) -> Batch:
+    """A batch of `Example`s, (text, label) pairs and `Correction`s."""
+    texts: list[Any] = []
+    labels: list[Any] = []
+    weights: list[Any] = []
+    kept: list[Any] = []
+    batch = Batch(texts, labels, trace=_Trace(kept))
+    for item in items:
+        if type(item) is Example:
+            text, label, weight, features = tuple.__iter__(item)
+        elif isinstance(item, Correction):
+            batch.corrections.append((len(texts), item._replace(record=item.record or item)))
+            continue
+        elif isinstance(item, tuple | list) and 2 <= len(item) <= 4:
+            text, label, weight, features = Example(*item)
+        else:
+            batch.rejected.append(Rejected("invalid", f"{kind_of(item)} is no Example", None, item))
+            continue
+        texts.append(text if features is None else (text, features))
+        labels.append(label)
+        weights.append(weight)
+        kept.append(item)
+        if type(weight) is not float or weight != 1.0:
+            batch.weights = weights
+    return batch
+
+
+class _Trace:
+    def __init__(self, items: list[Any]) -> None:
+        self.items = items
+
+    def __call__(self, index: int) -> tuple[None, object]:
+        return None, self.items[index]
+
+
+def cut(texts: list[Any], start: int, stop: int, budget: int) -> tuple[int, int]:
+    """Where a slice from `start` ends if it is to hold about `budget` characters, and its size."""
+    size = 0
+    while start < min(stop, len(texts)) and size < budget:
+        text = texts[start]
+        if type(text) is tuple and text:
+            text = text[0]
+        size += _PER_TEXT + (len(text) if type(text) is str else 0)
+        start += 1
+    return start, size

@@ -1,0 +1,49 @@
+cimport cython
+from libc cimport math
+from streamtext.models.bernoulli cimport Bernoulli
+from streamtext.models.calibration cimport Calibration
+from streamtext.models.counts cimport Counts
+from streamtext.models.labels cimport Labels
+from streamtext.models.learner cimport Learner, Scores
+from streamtext.models.sample cimport Sample
+from streamtext.models.scorers cimport Complement, Goml, Scorer
+from streamtext.text cimport tokens as keys
+from streamtext.text.scanner cimport Scanner
+from streamtext.text.vector cimport Vector
+
+cdef class Bayes(Learner):
+    cdef Counts counts
+    cdef Scorer scorer
+    cdef Sample sample
+    cdef Calibration calibration
+    cdef Vector held_out
+    cdef bint calibrated, binary
+
+    @cython.locals(known=Py_ssize_t, c=Py_ssize_t)
+    cdef Py_ssize_t score(self, Vector vector) except -1
+
+    cdef inline double _scale(self) noexcept
+
+    @cython.locals(index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
+    cdef void _refit(self)
+
+    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+
+    @cython.locals(whole=bint)
+    cdef void forget(self, Vector vector, Py_ssize_t label, double weight, bint strict)
+
+    @cython.locals(i=Py_ssize_t)
+    cdef void _as_presence(self, Vector vector) noexcept
+
+    cdef bint _take(self, Vector vector, Py_ssize_t label, double weight) except -1
+    cdef void _give_back(self, Vector vector, Py_ssize_t label)
+    cdef unsigned long long _key(self, Py_ssize_t label) noexcept
+    cdef void effects(self, Py_ssize_t feature, Scores out)
+    cdef double rank(self, Py_ssize_t feature) noexcept
+    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef void widen(self)
+    cdef void drop(self, Py_ssize_t label)
+    cdef void halve(self)
+    cdef void remap(self, int[::1] targets)
+    cdef dict state(self, bint examples)
+    cdef void absorb(self, dict state, object ids, list labels)

@@ -1,0 +1,183 @@
+"""Naive Bayes: counts, a way to score them, and the calibration of its answers."""
+
+import math
+from typing import Any
+
+from streamtext.errors import BadRecord
+from streamtext.models.bernoulli import Bernoulli
+from streamtext.models.calibration import Calibration
+from streamtext.models.counts import Counts
+from streamtext.models.labels import Labels
+from streamtext.models.learner import Learner, Scores
+from streamtext.models.sample import Sample
+from streamtext.models.scorers import Complement, Goml, Scorer
+from streamtext.text import columns
+from streamtext.text import tokens as keys
+from streamtext.text.buffers import Buffer
+from streamtext.text.scanner import Scanner
+from streamtext.text.vector import Vector
+
+SCORERS = {"multinomial": Scorer, "bernoulli": Bernoulli, "complement": Complement, "goml": Goml}
+
+
+class Bayes(Learner):
+    def __init__(
+        self,
+        scanner: Scanner,
+        labels: Labels,
+        spare_bytes: int,
+        *,
+        variant: str,
+        alpha: float,
+        smoothing: str,
+        calibrate: bool,
+    ) -> None:
+        super().__init__(scanner, labels)
+        self.counts = Counts(scanner.vocabulary, labels)
+        self.counted = self.counts.table
+        self.scorer = SCORERS[variant](self.counts, alpha, smoothing == "share")
+        self.binary = variant == "bernoulli"
+        self.calibrated = calibrate
+        self.has_prior = calibrate or variant != "complement"
+        self.sample = Sample(spare_bytes)
+        self.calibration = Calibration(labels)
+        self.held_out = Vector()
+
+    def score(self, vector: Vector) -> int:
+        if self.calibrated and self.calibration.stale():
+            self._refit()
+        self._as_presence(vector)
+        known = self.scorer.evidence(vector, self.scores)
+        if self.calibrated:
+            self.gain = self.calibration.temperature * self._scale()
+            for c in range(self.labels.count):
+                self.scores.of[c] = (
+                    self.gain * self.scores.of[c]
+                    + self.calibration.biases[c]
+                    + self.labels.log_prior(c, 1.0)
+                )
+        elif self.has_prior:
+            for c in range(self.labels.count):
+                self.scores.of[c] += self.labels.log_prior(c, 0.0)
+        return known
+
+    def _scale(self) -> float:
+        """Features are not independent: their evidence grows like the root of their number."""
+        return 2 / math.sqrt(self.scorer.spread + 1)
+
+    def _refit(self) -> None:
+        """Score each example of the sample as if the model had never learned it."""
+        self.sample.trim()
+        self.calibration.begin(self.sample.store.count)
+        vector = self.held_out
+        for key in sorted(self.sample.places):
+            index = self.sample.places[key]
+            self.sample.store.load(index, vector)
+            label = self.sample.store.labels[index]
+            weight = self.sample.store.weights[index]
+            mass = min(weight, self.labels.mass[label])
+            self._take(vector, label, weight)
+            self.labels.tally(label, 0, -mass)
+            try:
+                self.scorer.evidence(vector, self.scores)
+                self.calibration.add(self.scores, self._scale(), label, weight)
+            finally:
+                self.labels.tally(label, 0, mass)
+                self._give_back(vector, label)
+        self.calibration.fit()
+
+    def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
+        self._as_presence(vector)
+        self.scorer.leaving(vector, label)
+        self.counts.add(vector, label, weight)
+        self.scorer.entered(vector, label)
+        if self.calibrated:
+            self.sample.offer(vector, label, weight, self._key(label))
+            self.calibration.changes += weight
+
+    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> None:
+        self._as_presence(vector)
+        whole = self._take(vector, label, weight)
+        # A label's last example must take the last of its counts with it.
+        whole &= self.labels.examples[label] > 1 or self.counts.tokens[label] == 0
+        if strict and (vector.unknown or not whole):
+            self._give_back(vector, label)
+            raise BadRecord(
+                "this text was not learned with this label and weight: a count would fall below 0",
+                "not_learned",
+            )
+        if self.calibrated:
+            self.sample.withdraw(self._key(label), weight)
+            self.calibration.changes += weight
+
+    def _as_presence(self, vector: Vector) -> None:
+        if self.binary and not vector.unit:
+            for i in range(vector.size):
+                vector.values[i] = 1.0
+            vector.unit = True
+
+    def _take(self, vector: Vector, label: int, weight: float) -> bool:
+        self.scorer.leaving(vector, label)
+        whole = self.counts.take(vector, label, weight)
+        self.scorer.entered(vector, label)
+        return whole
+
+    def _give_back(self, vector: Vector, label: int) -> None:
+        self.scorer.leaving(vector, label)
+        self.counts.give_back(vector, label)
+        self.scorer.entered(vector, label)
+
+    def _key(self, label: int) -> int:
+        """Names the example just scanned, the same way in every process."""
+        return keys.stir(self.scanner.tokens.fingerprint() ^ self.labels.hashes[label]) >> 12
+
+    def effects(self, feature: int, out: Scores) -> None:
+        self.scorer.effects(feature, out)
+
+    def rank(self, feature: int) -> float:
+        return self.counts.rank(feature)
+
+    def growth(self, labels: int) -> int:
+        return 8 * (self.counts.table.stride_for(1 + labels) - self.counts.table.stride)
+
+    def widen(self) -> None:
+        self.counts.table.widen(1 + self.labels.count, self.scanner.vocabulary.size)
+        self.counts.version += 1
+
+    def drop(self, label: int) -> None:
+        self.counts.table.drop_column(1 + label, self.scanner.vocabulary.size)
+        self.counts.recount()
+        self.sample.trim()
+        self.sample.store.drop_label(label)
+        self.sample.reindex()
+
+    def halve(self) -> None:
+        self.counts.halve()
+        self.sample.halve()
+        self.calibration.fitted_version = -1
+
+    def remap(self, targets: Buffer) -> None:
+        self.counts.recount()
+        self.sample.store.remap(targets)
+        self.sample.reindex()
+        self.calibration.fitted_version = -1
+
+    def state(self, examples: bool) -> dict[str, Any]:
+        if self.calibrated and not examples and self.labels.count and self.calibration.stale():
+            self._refit()  # the last chance: without its sample, a model keeps the fit it has
+        size = self.scanner.vocabulary.size
+        return {
+            "counts": [
+                columns.counts(self.counts.table, 1 + c, size) for c in range(self.labels.count)
+            ],
+            "calibration": self.calibration.state(),
+            "sample": self.sample.state(examples),
+        }
+
+    def absorb(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
+        first = self.labels.total_examples == 0
+        for label, items in zip(labels, state["counts"], strict=True):
+            columns.add_counts(self.counts.table, 1 + label, ids, len(ids), items)
+        self.counts.recount()
+        self.sample.absorb(state["sample"], ids, labels)
+        self.calibration.restore(state["calibration"] if first else None, labels)

@@ -1,0 +1,37 @@
+cimport cython
+from libc cimport math
+from streamtext.models cimport learner
+from streamtext.models.labels cimport Labels
+from streamtext.text cimport table as rows
+from streamtext.text.table cimport Table
+from streamtext.text.vector cimport Vector
+from streamtext.text.vocabulary cimport Vocabulary
+
+@cython.final
+cdef class Counts:
+    cdef readonly Labels labels
+    cdef Vocabulary vocabulary
+    cdef Table table
+    cdef double[::1] tokens, taken
+    cdef double all_tokens
+    cdef Py_ssize_t live, version, generation
+
+    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, stride=Py_ssize_t, amount=double, added=double, fresh=Py_ssize_t, table=Table)
+    cdef void add(self, Vector vector, Py_ssize_t label, double weight)
+
+    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, wanted=double, amount=double, whole=bint)
+    cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
+
+    @cython.locals(i=Py_ssize_t)
+    cdef void give_back(self, Vector vector, Py_ssize_t label)
+
+    cdef inline void _change(self, Py_ssize_t row, Py_ssize_t label, double amount) noexcept
+
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, c=Py_ssize_t)
+    cdef void halve(self)
+
+    @cython.locals(feature=Py_ssize_t, row=Py_ssize_t, c=Py_ssize_t, total=double)
+    cdef void recount(self)
+
+    @cython.locals(row=Py_ssize_t, c=Py_ssize_t, total=double, distance=double)
+    cdef double rank(self, Py_ssize_t feature) noexcept

@@ -1,0 +1,71 @@
+cimport cython
+from libc cimport math
+from streamtext.models cimport learner as shared, pruning
+from streamtext.models.labels cimport Labels
+from streamtext.models.learner cimport Learner, Scores
+from streamtext.models.results cimport Outcomes, Prediction
+from streamtext.text.scanner cimport Scanner
+from streamtext.text.vector cimport Vector
+from streamtext.text.vocabulary cimport Vocabulary
+
+cdef double _MIN_WEIGHT, _MAX_WEIGHT
+
+cdef double checked_weight(object weight) except -1
+
+cdef class Kernel:
+    cdef readonly Scanner scanner
+    cdef readonly Vocabulary vocabulary
+    cdef readonly Labels labels
+    cdef readonly Learner learner
+    cdef readonly object settings
+    cdef readonly Py_ssize_t budget
+    cdef public list inexact, readers
+    cdef public double age
+    cdef double half_life
+    cdef Scores logits, chances, tilts
+    cdef Py_ssize_t known, tilted_version
+    cdef bint tilted, drops_prior
+
+    @cython.locals(label=Py_ssize_t, vector=Vector, scored=bint, amount=double, tested=Py_ssize_t)
+    cdef void learn(self, object x, object y, double weight, Outcomes outcomes)
+
+    @cython.locals(label=Py_ssize_t)
+    cdef Py_ssize_t find(self, object y) except -2
+    cdef Py_ssize_t admit(self, object y) except -1
+    cdef void tally(self, Py_ssize_t label, double amount)
+
+    @cython.locals(label=Py_ssize_t, vector=Vector)
+    cpdef void unlearn(self, object x, object y, object weight)
+
+    @cython.locals(label=Py_ssize_t)
+    cdef void test(self, object x, object y, Outcomes outcomes, Labels labels)
+
+    @cython.locals(best=Py_ssize_t, c=Py_ssize_t)
+    cdef void record(self, Outcomes outcomes, object y, Labels labels, Py_ssize_t label, Py_ssize_t tested)
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void score(self, Vector vector)
+
+    cdef void normalise(self, Py_ssize_t count)
+    cdef object choose(self, object x)
+
+    @cython.locals(c=Py_ssize_t, probabilities=dict)
+    cdef dict weigh(self, object x)
+
+    @cython.locals(prediction=Prediction)
+    cdef Prediction answer(self, object x, double min_confidence)
+
+    @cython.locals(best=Py_ssize_t)
+    cdef void decide(self, Prediction prediction)
+
+    cpdef void settle(self)
+    cpdef Py_ssize_t add_label(self, object y) except -1
+    cpdef void drop_label(self, Py_ssize_t label)
+
+    @cython.locals(used=Py_ssize_t, target=Py_ssize_t)
+    cpdef void shrink(self, Py_ssize_t growth)
+
+    @cython.locals(c=Py_ssize_t)
+    cpdef void grow_older(self, double examples)
+
+    cpdef void mark(self, str reason)

@@ -1,0 +1,235 @@
+"""One example at a time through a scanner and a learner. The caller holds the model's lock."""
+
+import math
+from typing import Any
+from weakref import ReferenceType
+
+from streamtext.errors import BadRecord
+from streamtext.models import learner as shared
+from streamtext.models import pruning
+from streamtext.models.label_rule import Label
+from streamtext.models.labels import Labels
+from streamtext.models.learner import Learner, Scores
+from streamtext.models.results import Outcomes, Prediction
+from streamtext.models.settings import Settings
+from streamtext.text.slices import Slices
+from streamtext.text.vector import Vector
+
+_MIN_WEIGHT = 1e-6
+_MAX_WEIGHT = 1e9
+
+
+def checked_weight(weight: Any) -> float:
+    if hasattr(weight, "__float__") and _MIN_WEIGHT <= weight <= _MAX_WEIGHT:
+        return shared.quantised(weight)
+    raise BadRecord("the weight must be a number from 0.000001 to 1,000,000,000", "weight")
+
+
+class Kernel:
+    def __init__(self, learner: Learner, settings: Settings) -> None:
+        self.learner = learner
+        self.scanner = learner.scanner
+        self.vocabulary = self.scanner.vocabulary
+        self.labels = learner.labels
+        self.settings = settings
+        self.budget = self.vocabulary.max_bytes
+        self.half_life = settings.half_life or 0.0
+        self.age = 0.0  # examples since the last halving
+        self.inexact: list[str] = []  # why the counts are no longer the plain sum of the examples
+        self.readers: list[ReferenceType[Slices]] = []
+        self.logits = Scores(self.labels.limit)
+        self.chances = Scores(self.labels.limit)
+        self.tilts = Scores(self.labels.limit)
+        self.known = 0
+        self.tilted = settings.priors != "learned" or settings.class_weights is not None
+        self.drops_prior = settings.priors != "learned" or settings.class_weights == "balanced"
+        self.tilted_version = -1
+
+    def learn(self, x: object, y: Any, weight: float, outcomes: Outcomes | None) -> None:
+        """Learn an example, testing on it first for `outcomes`. A bad one changes nothing."""
+        label = self.find(y)
+        self.scanner.read(x)
+        if self.readers:
+            self.settle()
+        # An ordinary example is looked up once, for both the test and the learning.
+        scored = outcomes is not None and label >= 0 and self.scanner.weighting is None
+        tested = self.labels.count
+        if outcomes is not None and not scored:
+            self.score(self.scanner.encode(False))
+        if label < 0:
+            label = self.admit(y)
+        vector = self.scanner.encode(True)
+        if scored:
+            self.score(vector)
+        if outcomes is not None:
+            self.record(outcomes, y, self.labels, label, tested)
+        amount = shared.quantised(weight * self.labels.scale) if self.half_life else weight
+        self.learner.update(vector, label, amount, scored)
+        self.tally(label, amount)
+        if self.half_life:
+            self.grow_older(1.0)
+        if self.vocabulary.bytes_used() > self.budget:
+            self.shrink(0)
+
+    def find(self, y: Any) -> int:
+        """Check a label. Returns its number, or -1 if `admit` has yet to give it one."""
+        label = self.labels.find(y)
+        if label < 0:
+            self.labels.check_room(1)
+        return label
+
+    def admit(self, y: Any) -> int:
+        return self.add_label(y)
+
+    def tally(self, label: int, amount: float) -> None:
+        self.labels.tally(label, 1, amount)
+
+    def unlearn(self, x: object, y: Any, weight: Any) -> None:
+        weight = checked_weight(weight)
+        label = self.labels.find(y)
+        if self.scanner.features.idf is not None:
+            raise BadRecord("IDF weights change with time, so cannot be unlearned", "unsupported")
+        if label < 0 or (not self.inexact and self.labels.mass[label] < weight):
+            raise BadRecord("this label was not learned, or with less weight", "not_learned")
+        weight = min(weight, self.labels.mass[label])
+        self.scanner.read(x)
+        self.settle()
+        vector = self.scanner.look_up(False)
+        if self.scanner.weighting is not None:
+            self.scanner.weighting.weigh(vector, True)
+        self.learner.forget(vector, label, weight, not self.inexact)
+        if self.scanner.weighting is not None:
+            self.scanner.weighting.count(vector, -1.0)
+        self.labels.tally(label, -1, -weight)
+        if self.labels.examples[label] <= 0:
+            self.drop_label(label)
+
+    def test(self, x: object, y: Any, outcomes: Outcomes, labels: Labels) -> None:
+        """Test without learning. `labels` starts as a copy of the model's, and takes new ones."""
+        label = labels.find(y)
+        self.score(self.scanner.scan(x, False))
+        if label < 0:
+            labels.check_room(1)
+            label = labels.add(y)
+        self.record(outcomes, y, labels, label, self.labels.count)
+
+    def record(self, outcomes: Outcomes, y: Any, labels: Labels, label: int, tested: int) -> None:
+        """Add the outcome of the last `score`, which knew the first `tested` labels."""
+        best = -1
+        if tested:
+            self.normalise(tested)
+            best = shared.argmax(self.logits, tested)
+        outcomes.truths.append(label)
+        outcomes.choices.append(best)
+        outcomes.confidences.append(self.chances.of[best] if tested else 0.0)
+        outcomes.likelihoods.append(self.chances.of[label] if label < tested else 0.0)
+        if outcomes.probabilities is not None:
+            outcomes.probabilities.append([self.chances.of[c] for c in range(tested)])
+
+    def score(self, vector: Vector) -> None:
+        """Fill `logits` and `known`. With no known feature, the answer is the prior."""
+        self.known = self.learner.score(vector) if self.labels.count else 0
+        for c in range(self.labels.count):
+            self.logits.of[c] = (
+                self.learner.scores.of[c] if self.known else self.labels.log_prior(c, 0.0)
+            )
+        if not self.tilted:
+            return
+        # Shifting a calibrated logit is what weighting the training examples approximates.
+        if self.tilted_version != self.labels.version:
+            for c, tilt in enumerate(self.settings.tilts(self.labels.names)):
+                self.tilts.of[c] = tilt
+            self.tilted_version = self.labels.version
+        for c in range(self.labels.count):
+            if self.drops_prior and not self.known:
+                self.logits.of[c] = 0.0
+            elif self.drops_prior and self.learner.has_prior:
+                self.logits.of[c] -= self.labels.log_prior(c, 0.0)
+            self.logits.of[c] += self.tilts.of[c]
+
+    def normalise(self, count: int) -> None:
+        self.chances.softmax(self.logits, count)
+
+    def choose(self, x: object) -> Any:
+        self.score(self.scanner.scan(x, False))
+        if not self.labels.count:
+            return None
+        return self.labels.names[shared.argmax(self.logits, self.labels.count)]
+
+    def weigh(self, x: object) -> dict[Label, float]:
+        self.score(self.scanner.scan(x, False))
+        probabilities = {}
+        if self.labels.count:
+            self.normalise(self.labels.count)
+        for c in range(self.labels.count):
+            probabilities[self.labels.shown[c]] = self.chances.of[c]
+        return probabilities
+
+    def answer(self, x: object, min_confidence: float) -> Prediction:
+        prediction = Prediction.__new__(Prediction)
+        prediction.probabilities = self.weigh(x)
+        prediction.known = self.known
+        prediction.examples = int(self.labels.total_examples)
+        prediction.explanation = prediction.label = None
+        prediction.probability = 0.0
+        if self.labels.count:
+            self.decide(prediction)
+        prediction.unsure = prediction.probability < min_confidence
+        return prediction
+
+    def decide(self, prediction: Prediction) -> None:
+        best = shared.argmax(self.logits, self.labels.count)
+        prediction.label = self.labels.names[best]
+        prediction.probability = self.chances.of[best]
+
+    def settle(self) -> None:
+        """Before a change: finish the states that are still being read."""
+        for reader in self.readers:
+            if (slices := reader()) is not None:
+                slices.settle()
+        self.readers = []
+
+    def add_label(self, y: Any) -> int:
+        self.labels.check_room(1)
+        self.shrink(self.learner.growth(self.labels.count + 1))
+        self.labels.add(y)
+        self.learner.widen()
+        self.vocabulary.measure()
+        return self.labels.count - 1
+
+    def drop_label(self, label: int) -> None:
+        if not 0 <= label < self.labels.count:
+            raise BadRecord("the model has no such label", "not_learned")
+        self.settle()
+        self.labels.drop(label)
+        self.learner.drop(label)
+        pruning.prune(self.vocabulary, self.learner, 0)
+
+    def shrink(self, growth: int) -> None:
+        """If over the cap once each feature takes `growth` bytes more, prune to three quarters."""
+        used = self.vocabulary.bytes_used() + growth * self.vocabulary.size
+        target = self.budget * 3 // 4
+        while used > self.budget:
+            self.mark("pruned")
+            pruning.prune(
+                self.vocabulary,
+                self.learner,
+                1 + int(self.vocabulary.size * (1 - target * 1.0 / used)),
+            )
+            used = self.vocabulary.bytes_used() + growth * self.vocabulary.size
+
+    def grow_older(self, examples: float) -> None:
+        self.age += examples
+        if self.age >= self.half_life:
+            self.age = math.fmod(self.age, self.half_life)
+            for c in range(self.labels.count):
+                self.labels.tally(c, 0, -shared.quantised(self.labels.mass[c] / 2))
+            self.learner.halve()
+            pruning.prune(self.vocabulary, self.learner, 0)
+        self.labels.scale = math.pow(2.0, self.age / self.half_life)
+        if self.labels.total_examples:
+            self.mark("decayed")
+
+    def mark(self, reason: str) -> None:
+        if reason not in self.inexact:
+            self.inexact.append(reason)

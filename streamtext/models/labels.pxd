@@ -1,0 +1,32 @@
+cimport cython
+from libc cimport math
+
+cdef Py_ssize_t _MAX_SPELLINGS
+
+@cython.final
+cdef class Labels:
+    cdef readonly list names
+    cdef readonly Py_ssize_t count
+    cdef readonly Py_ssize_t limit, version
+    cdef bint exact
+    cdef list keys, shown
+    cdef dict by_key, by_string, by_integer
+    cdef double[::1] examples, mass, log_mass, logged_mass
+    cdef unsigned long long[::1] hashes
+    cdef double total_examples, total_mass, scale
+
+    @cython.locals(known=dict)
+    cpdef Py_ssize_t find(self, object label) except -2
+    cdef void check_room(self, Py_ssize_t more)
+    cdef Py_ssize_t add(self, object label) except -1
+
+    @cython.locals(other=Labels)
+    cdef Labels copy(self)
+
+    @cython.locals(at=Py_ssize_t)
+    cdef void drop(self, Py_ssize_t index)
+    cdef void _index(self)
+    cdef void tally(self, Py_ssize_t index, double examples, double mass) noexcept
+
+    @cython.locals(mass=double)
+    cdef double log_prior(self, Py_ssize_t index, double extra) noexcept

@@ -1,0 +1,230 @@
+"""What every model can do besides learning and predicting: explain, correct, merge and save."""
+
+import contextlib
+import copy
+import os
+import warnings
+import weakref
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from streamtext.errors import BadRecord, ConfigError
+from streamtext.models import insight
+from streamtext.models import state as states
+from streamtext.models.kernel import Kernel
+from streamtext.models.label_rule import Label
+from streamtext.models.labels import Labels
+from streamtext.models.learner import Learner
+from streamtext.models.results import Prediction
+from streamtext.models.settings import ADJUSTABLE, Options, Settings
+from streamtext.models.verbs import Verbs
+from streamtext.text import slices
+from streamtext.text.buffers import breathe
+from streamtext.text.features import Features
+from streamtext.text.named import Document
+from streamtext.text.scanner import Scanner
+
+
+class InexactWarning(UserWarning):
+    """The model is no longer the plain sum of its examples, so the result is only close."""
+
+
+class Model(Verbs):
+    """The base of the models. See `Settings` for the options that they all take."""
+
+    algorithm: ClassVar[str]
+    additive: ClassVar[bool] = False
+    """Whether the model is a sum of its examples: order-free, and able to merge and unlearn."""
+    _signed: ClassVar[bool] = False  # whether feature values may be negative
+    _kernel_type: ClassVar[type[Kernel]] = Kernel
+
+    def __init__(
+        self,
+        learner: Callable[..., Learner],
+        features: Features | str,
+        own: dict[str, Any],
+        options: Options,
+    ) -> None:
+        self.features = Features.of(features)
+        settings = Settings(**options)
+        self.settings: Mapping[str, Any] = own | settings.state()
+        self.context: dict[str, Any] = {}
+        """Plain data saved and loaded with the model: its source positions and metrics."""
+        self.ancestor: str | None = None
+        """The checksum of the snapshot that the model was last loaded from or saved to."""
+        self.retired: list[Model] = []
+        """Models that this one has replaced, until the next save writes them beside it."""
+        spare = settings.max_bytes // 8  # for stored examples
+        scanner = Scanner(self.features, settings.max_bytes - spare, allow_negative=self._signed)
+        labels = Labels(settings.max_labels, settings.exact_labels)
+        super().__init__(self._kernel_type(learner(scanner, labels, spare, **own), settings))
+
+    @property
+    def examples(self) -> int:
+        """How many examples the model has learned."""
+        return states.total_examples(self._kernel)
+
+    @property
+    def labels(self) -> dict[Label, int]:
+        """How many examples each label has had."""
+        with self._lock:
+            return dict(insight.label_totals(self._kernel))
+
+    @property
+    def feature_count(self) -> int:
+        return insight.feature_count(self._kernel)
+
+    @property
+    def bytes_used(self) -> int:
+        """An upper bound on the memory that the features take."""
+        return self._kernel.vocabulary.bytes_used()
+
+    @property
+    def inexact(self) -> tuple[str, ...]:
+        """Why the model is not the plain sum of its examples: pruned, decayed, replaced."""
+        return tuple(self._kernel.inexact)
+
+    def may_stall(self, characters: int) -> bool:
+        """Whether learning so much text could move or prune large arrays."""
+        kernel = self._kernel
+        if kernel.vocabulary.size < 50_000:
+            return False
+        half_life = self.settings["half_life"]
+        halving = half_life is not None and kernel.age + characters >= half_life
+        return halving or kernel.vocabulary.headroom() < 2 * characters
+
+    def answer(
+        self, x: Document, *, explain: bool = False, min_confidence: float = 0.0
+    ) -> Prediction:
+        """The label with its probability and, if asked for, the features behind it."""
+        with self._lock:
+            prediction = self._answer(x, min_confidence)
+            if explain:
+                prediction.explanation = insight.contributions(self._kernel)
+            return prediction
+
+    def telling_features(self, most: int = 10) -> dict[Label, list[tuple[str, float]]]:
+        """For each label, the features that most favour it over the next label, and by how much."""
+        labels = self.labels
+        heaps: list[list[tuple[float, str]]] = [[] for _ in labels]
+        step = 1 + 30_000 // (len(labels) + 1)
+        for start in range(0, self._kernel.vocabulary.size, step):
+            with self._lock:
+                insight.collect_telling(self._kernel, start, start + step, heaps, most)
+            breathe()
+        return {
+            label: [(name, margin) for margin, name in sorted(heap, reverse=True)]
+            for label, heap in zip(labels, heaps, strict=True)
+        }
+
+    def counts(self) -> dict[str, dict[Label, float]]:
+        """A count model's counts, by feature and label, without the zeros."""
+        with self._lock:
+            return insight.counts(self._kernel)
+
+    def unlearn(self, x: Document, y: Any, weight: float = 1.0) -> None:
+        """Take an example back. One that was not learned raises `BadRecord`, changing nothing."""
+        with self._lock:
+            self._require_additive("unlearn")
+            self._kernel.unlearn(x, y, weight)
+        self._warn_if_inexact("unlearning")
+
+    def relabel(self, x: Document, old: Any, new: Any, weight: float = 1.0) -> None:
+        """Move an example from one label to another, wholly or not at all."""
+        with self._lock:
+            labels = self._kernel.labels
+            if labels.find(new) < 0 and labels.count >= self.settings["max_labels"]:
+                self.learn_one(x, new, weight)  # raises, with the reason
+            self.unlearn(x, old, weight)
+            self.learn_one(x, new, weight)
+
+    def drop_label(self, label: Any) -> None:
+        """Forget a label and all its examples."""
+        with self._lock:
+            self._require_additive("drop a label")
+            self._kernel.drop_label(self._kernel.labels.find(label))
+
+    def merge(self, other: "Model") -> None:
+        """Add another count model's examples to this one's. Source positions are not touched."""
+        if not (self.additive and other.additive):
+            raise ConfigError("only the naive Bayes models can be merged")
+        state = other.state()
+        if differences := self.differences(state):
+            raise ConfigError(f"the models differ in {'; '.join(differences)}")
+        for part in slices.within(state):
+            with other._lock:
+                part.settle()
+                part.lock = contextlib.nullcontext()  # so that no thread holds both locks
+        with self._lock:
+            states.absorb(self._kernel, state)
+            if self.features.idf is not None:
+                self._kernel.mark("weighted")
+        self._warn_if_inexact("merging")
+
+    def _require_additive(self, action: str) -> None:
+        if not self.additive:
+            raise BadRecord(f"only the naive Bayes models can {action}", "unsupported")
+
+    def _warn_if_inexact(self, action: str) -> None:
+        if self.inexact:
+            message = f"the model was {' and '.join(self.inexact)}, so {action} is not exact"
+            warnings.warn(message, InexactWarning, stacklevel=3)
+
+    def differences(self, state: Mapping[str, Any]) -> list[str]:
+        """The settings in which a saved model contradicts this one, in words."""
+        mine = {"algorithm": self.algorithm, **self.features.state(), **self.settings}
+        theirs = {"algorithm": state["algorithm"], **state["features"], **state["settings"]}
+        return [
+            f"{name} ({str(theirs[name])[:40]} there, {str(value)[:40]} here)"
+            for name, value in mine.items()
+            if name not in ADJUSTABLE and theirs.get(name, value) != value
+        ]
+
+    def state(self, *, sample: bool = True) -> dict[str, Any]:
+        """The model as it is now, as plain data in which long lists are `Slices`.
+
+        Without `sample`, the examples kept for calibration and replay are left out.
+        """
+        with self._lock:
+            state = {
+                "algorithm": self.algorithm,
+                "settings": dict(self.settings),
+                "features": self.features.state(),
+            } | states.export(self._kernel, sample)
+            readers = [reader for reader in self._kernel.readers if reader() is not None]
+            for part in slices.within(state):
+                part.lock = self._lock
+                readers.append(weakref.ref(part))
+            self._kernel.readers = readers
+            return state | {"context": copy.deepcopy(self.context)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Fill a new model from a state whose settings do not contradict its own."""
+        with self._lock:
+            states.absorb(self._kernel, state)
+            self.context = dict(state["context"])
+
+    def save(self, path: str | os.PathLike[str], *, sample: bool = True) -> None:
+        """Write a snapshot atomically. Without `sample` it holds no example, only totals."""
+        from streamtext import snapshot
+
+        snapshot.save(self, path, sample=sample)
+
+    def to_bytes(self, *, sample: bool = True) -> bytes:
+        """The snapshot that `save` would write."""
+        from streamtext import snapshot
+
+        return snapshot.to_bytes(self, sample=sample)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from streamtext import snapshot
+
+        tokenizer, stemmer = self.features.tokenizer, self.features.stemmer
+        return partial(snapshot.load, tokenizer=tokenizer, stemmer=stemmer), (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__}: {self.examples:,} examples, {len(self.labels):,} labels, "
+            f"{self.feature_count:,} features>"
+        )

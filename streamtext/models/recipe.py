@@ -1,0 +1,67 @@
+"""Builds models by name, from settings of which any may be left open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from streamtext.errors import ConfigError
+from streamtext.models.algorithms import ALGORITHMS
+from streamtext.models.model import Model
+from streamtext.text.features import Features
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The choices that a user has made. The rest are a snapshot's, or else the defaults."""
+
+    algorithm: str | None = None
+    features: Features | str | None = None
+    feature_changes: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def with_plugins(self, **plugins: Any) -> "Recipe":
+        """This recipe, with those of the tokenizer and stemmer that are given."""
+        given = {role: plugin for role, plugin in plugins.items() if plugin is not None}
+        return replace(self, feature_changes={**self.feature_changes, **given})
+
+    def feature_settings(self, default: Any = "social") -> Features:
+        return replace(Features.of(self.features or default), **self.feature_changes)
+
+    def build(self) -> Model:
+        """A new model."""
+        return self._build(self.algorithm or "naive-bayes", "social", {})
+
+    def restore(self, state: dict[str, Any], *, convert: bool = False) -> Model:
+        """The saved model. A choice that contradicts it is an error, except to `convert` it."""
+        saved = state["algorithm"]
+        algorithm = self.algorithm or saved
+        same_kind = _lookup(algorithm)[0] is _lookup(saved)[0]
+        model = self._build(algorithm, state["features"], state["settings"] if same_kind else {})
+        if not (convert and same_kind):
+            require_agreement(model, state)
+        model.restore(state)
+        return model
+
+    def _build(self, algorithm: str, features: Any, saved: Mapping[str, Any]) -> Model:
+        kind, preset = _lookup(algorithm)
+        settings = {**saved, **preset, **self.settings}
+        make: Any = kind
+        try:
+            model: Model = make(self.feature_settings(features), **settings)
+        except TypeError as error:
+            raise ConfigError(f"{algorithm} has no such setting: {error}") from None
+        return model
+
+
+def require_agreement(model: Model, state: Mapping[str, Any]) -> None:
+    if differences := model.differences(state):
+        raise ConfigError(
+            f"the snapshot was made with other settings: {'; '.join(differences)}. "
+            "Leave those settings out, or start a new snapshot"
+        )
+
+
+def _lookup(algorithm: str) -> tuple[type[Model], dict[str, Any]]:
+    if algorithm not in ALGORITHMS:
+        raise ConfigError(f"algorithm is {algorithm!r}; expected one of {', '.join(ALGORITHMS)}")
+    return ALGORITHMS[algorithm]

@@ -1,0 +1,16 @@
+cimport cython
+
+@cython.final
+@cython.no_gc
+cdef class Prediction:
+    cdef public object label, explanation
+    cdef public double probability
+    cdef public dict probabilities
+    cdef public Py_ssize_t known
+    cdef public long long examples
+    cdef public bint unsure
+
+@cython.final
+cdef class Outcomes:
+    cdef public list labels, truths, choices, confidences, likelihoods, probabilities, skipped
+    cdef public bint multi

@@ -1,0 +1,74 @@
+"""What a model hands back."""
+
+from typing import Any
+
+from streamtext.models.label_rule import Label
+
+
+class Prediction:
+    """One answer.
+
+    label: the likeliest label; None before any training; a list from a multi-label model.
+    probability: that of `label`.
+    probabilities: that of each label.
+    known: how many of the text's features the model has seen. With none, this is only the prior.
+    examples: how many examples the model had learned.
+    unsure: whether `probability` is under the confidence that was asked for.
+    explanation: if asked for, (feature, contribution) pairs, the strongest first. A contribution
+        is what the feature adds to the log odds of `label` against the runner-up.
+    """
+
+    label: Any
+    probability: float
+    probabilities: dict[Label, float]
+    known: int
+    examples: int
+    unsure: bool
+    explanation: list[tuple[str, float]] | None
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields of a reply; `unsure` and `explanation` only when they say something."""
+        fields = {
+            "label": self.label,
+            "probability": self.probability,
+            "probabilities": self.probabilities,
+            "known": self.known,
+            "examples": self.examples,
+        }
+        if self.unsure:
+            fields["unsure"] = True
+        if self.explanation is not None:
+            fields["explanation"] = [
+                {"feature": feature, "contribution": amount} for feature, amount in self.explanation
+            ]
+        return fields
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Prediction) and self.as_dict() == other.as_dict()
+
+    def __repr__(self) -> str:
+        return f"Prediction({', '.join([f'{k}={v!r}' for k, v in self.as_dict().items()])})"
+
+
+class Outcomes:
+    """How a model did on labelled examples: parallel lists, with labels as indexes into `labels`.
+
+    truths, choices: the right label and the model's; a choice is -1 before any training. From a
+        multi-label model (`multi`), both are tuples of indexes.
+    confidences, likelihoods: the probabilities that it gave its choice and the right label.
+    probabilities: if asked for, a list for each example, as long as the labels were at the time.
+    skipped: the places in the input of the examples that were refused, and so have no outcome.
+    """
+
+    def __init__(self, probabilities: bool = False) -> None:
+        self.labels: list[Label] = []
+        self.multi = False
+        self.truths: list[Any] = []
+        self.choices: list[Any] = []
+        self.confidences: list[float] = []
+        self.likelihoods: list[float] = []
+        self.probabilities: list[list[float]] | None = [] if probabilities else None
+        self.skipped: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self.truths)

@@ -1,0 +1,145 @@
+"""The naive Bayes variants, as ways to score the same counts.
+
+Each gives label c the evidence
+
+    bases[c] + the sum over known features of value * (log factor(feature, c) + offsets[c]).
+
+The factors are multiplied and a logarithm is taken only before the product could overflow.
+"""
+
+import math
+
+from streamtext.models.counts import Counts
+from streamtext.models.learner import Scores
+from streamtext.text.buffers import zeros
+from streamtext.text.vector import Vector
+
+
+class Scorer:
+    """Multinomial: P(w | c) = (n + a) / (tokens[c] + a * V), which is (1 + n / a) * a constant.
+
+    With `share`, a is in proportion to the label's share of all tokens. The constant is then the
+    same for every label, so a word that a small label has never seen does not speak for it.
+    """
+
+    def __init__(self, counts: Counts, alpha: float, share: bool) -> None:
+        self.counts = counts
+        self.labels = counts.labels
+        self.alpha = alpha
+        self.share = share
+        self.plain = type(self) in (Scorer, Goml)  # the factor is 1 + n * slope
+        self.prepared = -1
+        self.steepest = 0.0
+        self.spread = 0.0  # the summed squares of the last vector's known values
+        self.slopes = zeros("d", self.labels.limit)
+        self.offsets = zeros("d", self.labels.limit)
+        self.bases = zeros("d", self.labels.limit)
+        self.products = zeros("d", self.labels.limit)
+
+    def refresh(self) -> None:
+        if self.prepared != self.counts.version:
+            self.steepest = 0.0
+            for c in range(self.labels.count):
+                self.prepare(c)
+                self.steepest = max(self.steepest, self.slopes[c])
+            self.prepared = self.counts.version
+
+    def prepare(self, c: int) -> None:
+        """Set the slope, offset and base of label c."""
+        alpha = self.smoothing(self.counts.tokens[c], self.counts.all_tokens)
+        self.slopes[c] = 1 / alpha
+        if not self.share:
+            self.offsets[c] = -math.log(self.counts.tokens[c] / alpha + max(self.counts.live, 1))
+
+    def smoothing(self, part: float, whole: float) -> float:
+        """What to add to the counts of a label that has `part` of the `whole`."""
+        if self.share and part > 0:
+            return self.alpha * self.labels.scale * self.labels.count * part / whole
+        return self.alpha * self.labels.scale
+
+    def factor(self, row: int, c: int) -> float:
+        return 1 + self.counts.table.cells[row + 1 + c] * self.slopes[c]  # type: ignore[no-any-return]
+
+    def evidence(self, vector: Vector, out: Scores) -> int:
+        """Put each label's evidence in `out`. Returns how many features are known."""
+        self.refresh()
+        table = self.counts.table
+        count = self.labels.count
+        for c in range(count):
+            out.of[c] = self.bases[c]
+            self.products[c] = 1.0
+        known = 0
+        bound = 1.0  # no product is further from 1 than this
+        amount = spread = 0.0
+        for i in range(vector.size):
+            row = vector.ids[i] * table.stride
+            total = table.cells[row]
+            value = vector.values[i]
+            if value != 1:
+                if total > 0 and value > 0:
+                    known += 1
+                    amount += value - 1
+                    spread += value * value - 1
+                    for c in range(count):
+                        out.of[c] += value * math.log(self.factor(row, c))
+                continue
+            known += total > 0  # an unknown feature's factors are 1, so it needs no branch
+            if self.plain:
+                for c in range(count):
+                    self.products[c] *= 1 + table.cells[row + 1 + c] * self.slopes[c]
+            else:
+                for c in range(count):
+                    self.products[c] *= self.factor(row, c)
+            bound *= 1 + total * self.steepest
+            if bound > 1e100:
+                self._flush(out)
+                bound = 1.0
+        self._flush(out)
+        for c in range(count):
+            out.of[c] += (amount + known) * self.offsets[c]
+        self.spread = spread + known
+        return known
+
+    def _flush(self, out: Scores) -> None:
+        for c in range(self.labels.count):
+            if self.products[c] != 1:
+                out.of[c] += math.log(self.products[c])
+                self.products[c] = 1.0
+
+    def effects(self, feature: int, out: Scores) -> None:
+        self.refresh()
+        row = feature * self.counts.table.stride
+        for c in range(self.labels.count):
+            out.of[c] = 0.0
+            if self.counts.table.cells[row] > 0:
+                out.of[c] = math.log(self.factor(row, c)) + self.offsets[c]
+
+    def leaving(self, vector: Vector, label: int) -> None:
+        """The counts of `vector` under `label` are about to change."""
+
+    def entered(self, vector: Vector, label: int) -> None:
+        """The counts of `vector` under `label` have changed."""
+
+
+class Goml(Scorer):
+    """goml's rule: (n + 1) over a denominator that is the same for every label, and so cancels."""
+
+    def prepare(self, c: int) -> None:
+        self.slopes[c] = 1 / (self.alpha * self.labels.scale)
+
+
+class Complement(Scorer):
+    """A feature speaks against a label as often as the others have it (Rennie et al. 2003)."""
+
+    def prepare(self, c: int) -> None:
+        others = self.counts.all_tokens - self.counts.tokens[c]
+        alpha = self.smoothing(others, self.counts.all_tokens * (self.labels.count - 1))
+        self.slopes[c] = 1 / alpha
+        if not self.share:
+            self.offsets[c] = math.log(others / alpha + max(self.counts.live, 1))
+
+    def factor(self, row: int, c: int) -> float:
+        return 1 / (  # type: ignore[no-any-return]
+            1
+            + (self.counts.table.cells[row] - self.counts.table.cells[row + 1 + c]) * self.slopes[c]
+        )

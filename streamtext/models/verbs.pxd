@@ -1,0 +1,20 @@
+cimport cython
+from streamtext.models cimport kernel as kernels
+from streamtext.models.kernel cimport Kernel
+from streamtext.models.labels cimport Labels
+from streamtext.models.results cimport Outcomes, Prediction
+
+cdef Py_ssize_t _RUN
+
+cdef class Verbs:
+    cdef readonly Kernel _kernel
+    cdef readonly object _lock
+    cdef object _acquire, _release
+
+    @cython.locals(texts=list, labels=list, amounts=list, start=Py_ssize_t, i=Py_ssize_t, weight=double)
+    cdef void _learn_all(self, object xs, object ys, object weights, object on_error, Outcomes outcomes)
+
+    @cython.locals(results=list, start=Py_ssize_t, i=Py_ssize_t)
+    cdef list _predict_all(self, object xs, int form, double min_confidence, object on_error)
+
+cdef list _listed(object items, str name)

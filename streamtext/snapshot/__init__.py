@@ -1,0 +1,51 @@
+"""A model, with the positions it has read up to, as one checksummed JSON document."""
+
+import os
+import threading
+from pathlib import Path
+
+from streamtext.errors import SnapshotError
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.snapshot import document
+from streamtext.snapshot.files import SnapshotFile
+from streamtext.snapshot.positions import Positions, Span
+from streamtext.text.plugins import Plugin
+
+__all__ = ["Positions", "SnapshotFile", "Span", "load", "save", "to_bytes"]
+
+_saving = threading.Lock()  # threads that save to one path take turns; processes are refused
+
+
+def load(
+    source: str | os.PathLike[str] | bytes,
+    *,
+    tokenizer: Plugin | None = None,
+    stemmer: Plugin | None = None,
+    recipe: Recipe | None = None,
+) -> Model:
+    """The model in a snapshot file, or in a snapshot's bytes.
+
+    A custom tokenizer or stemmer must be passed again. A `recipe` may adjust the model's
+    limits and priors, and is an error where it contradicts the snapshot.
+    """
+    if isinstance(source, bytes | bytearray | memoryview):
+        name, data = "the snapshot", bytes(source)
+    else:
+        name = os.fspath(source)
+        try:
+            data = Path(source).read_bytes()
+        except OSError as error:
+            raise SnapshotError(f"cannot read {name}: {error.strerror}") from error
+    recipe = (recipe or Recipe()).with_plugins(tokenizer=tokenizer, stemmer=stemmer)
+    return document.restore(document.decode(data, name), recipe, name)
+
+
+def save(model: Model, path: str | os.PathLike[str], *, sample: bool = True) -> None:
+    """Write `model` to `path` atomically, keeping the snapshots before it."""
+    with _saving, SnapshotFile(path) as file:
+        file.save(model, sample=sample)
+
+
+def to_bytes(model: Model, *, sample: bool = True) -> bytes:
+    return b"".join(document.Encoding(model.state(sample=sample)))

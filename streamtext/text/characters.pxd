@@ -1,0 +1,3 @@
+cimport cython
+
+cdef unsigned int CODE, UPPER, WIDE, ALNUM, LETTER, MARK, SOLO, SIGN, PLAIN, KNOWN, UNSTABLE

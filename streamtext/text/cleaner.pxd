@@ -1,0 +1,30 @@
+cimport cython
+from streamtext.text cimport characters, tokens as keys
+from streamtext.text.tokens cimport Tokens
+
+cdef Py_ssize_t _MAX_MARKS
+
+@cython.final
+cdef class Cleaner:
+    cdef unsigned int[::1] table
+    cdef bint keep_case, markup, squeeze
+
+    @cython.locals(length=Py_ssize_t, i=Py_ssize_t)
+    cdef Py_ssize_t load(self, str text, Tokens tokens) except -1
+
+    @cython.locals(character=Py_UCS4, code="unsigned int", common="unsigned int", at=Py_ssize_t)
+    cdef bint _copy(self, str text, Tokens tokens) except -1
+
+    @cython.locals(
+        i=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t, marks=Py_ssize_t, longest=Py_ssize_t,
+        code="unsigned int", character=Py_UCS4, meant=str,
+    )
+    cdef Py_ssize_t _clean(self, str text, Tokens tokens, bint compose) except -1
+
+    cdef unsigned int _entry(self, unsigned int point) except 0
+
+    @cython.locals(
+        i=Py_ssize_t, at=Py_ssize_t, code="unsigned int", letter="unsigned int",
+        last="unsigned int", before="unsigned int",
+    )
+    cdef Py_ssize_t _squeeze(self, Tokens tokens, Py_ssize_t length) except -1

@@ -1,0 +1,87 @@
+"""Turns a text into folded, classified characters, without markup or invisible ones."""
+
+import unicodedata
+
+from streamtext.text import characters, markup
+from streamtext.text import tokens as keys
+from streamtext.text.features import Features
+from streamtext.text.tokens import Tokens
+
+# Composition takes time quadratic in a run of marks. No language needs more (Unicode annex 15).
+_MAX_MARKS = 30
+
+
+class Cleaner:
+    def __init__(self, features: Features) -> None:
+        self.keep_case = features.case == "keep"
+        self.markup = features.markup
+        self.squeeze = features.social
+        self.table = characters.table(self.keep_case)
+
+    def load(self, text: str, tokens: Tokens) -> int:
+        """Put `text` at the start of `tokens.codes`, and return its cleaned length."""
+        length = len(text) if self._copy(text, tokens) else self._clean(text, tokens, True)
+        if self.squeeze:
+            length = self._squeeze(tokens, length)
+        for i in range(keys.PADDING):
+            tokens.codes[length + i] = 0
+        tokens.used = length + keys.PADDING
+        return length
+
+    def _copy(self, text: str, tokens: Tokens) -> bool:
+        """Look up every character; true if that is all the text needs."""
+        tokens.clear(len(text))
+        common = characters.PLAIN
+        at = 0
+        for character in text:
+            code = self.table[ord(character)]
+            tokens.codes[at] = code
+            common &= code
+            at += 1  # noqa: SIM113 (enumerate is not compiled to a plain loop here)
+        return common != 0
+
+    def _clean(self, text: str, tokens: Tokens, compose: bool) -> int:
+        """Rewrite what `_copy` left, in place: nothing is replaced by something longer."""
+        i = at = marks = longest = 0
+        end = -1
+        while i < len(text):
+            code = tokens.codes[i]
+            if not code & characters.PLAIN:
+                character = text[i]
+                if self.markup and character in "<&\\":
+                    meant, i = markup.read(text, i)
+                    for character in meant:
+                        tokens.codes[at] = self._entry(ord(character))
+                        at += tokens.codes[at] != characters.KNOWN
+                    continue
+                code = self._entry(ord(character))
+                if code & characters.UNSTABLE:
+                    marks = marks + 1 if i == end else 1
+                    longest = max(longest, marks)
+                    end = i + 1
+            tokens.codes[at] = code
+            at += code != characters.KNOWN
+            i += 1
+        if compose and 0 < longest <= _MAX_MARKS:
+            meant = unicodedata.normalize("NFC", text)
+            if meant != text:
+                self._copy(meant, tokens)
+                return self._clean(meant, tokens, False)
+        return at
+
+    def _entry(self, point: int) -> int:
+        if not self.table[point]:
+            self.table[point] = characters.classify(point, self.keep_case)
+        return self.table[point]  # type: ignore[no-any-return]
+
+    def _squeeze(self, tokens: Tokens, length: int) -> int:
+        """Cut runs of one letter to two, so that "soooo" and "sooo" are one word."""
+        at = last = before = 0
+        for i in range(length):
+            code = tokens.codes[i]
+            letter = code & ~characters.UPPER
+            tokens.codes[at] = code
+            at += ((letter ^ last) | (letter ^ before) | (~code & characters.LETTER)) != 0
+            before = last
+            last = letter
+        return at

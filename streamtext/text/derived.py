@@ -1,0 +1,84 @@
+"""Features derived from single words. Each is one more token, named with a mark.
+
+!good    follows a negation        lovel*   prefix        *ing   suffix
+<caps>   a word in capitals        [ov]     character n-gram, with _ at a word's edge
+"""
+
+from streamtext.text import characters
+from streamtext.text import tokens as keys
+from streamtext.text.features import Features
+from streamtext.text.tokenizer import packed
+from streamtext.text.tokens import Tokens
+
+_STAR = ord("*")
+_BANG = ord("!")
+_CASE_BITS = packed(" " * 9)
+_CONTRACTION = packed("n't")
+_NO, _NOT, _NOR, _NEVER, _NOTHING = map(packed, ("no", "not", "nor", "never", "nothing"))
+_CANNOT, _CANT, _DONT, _DIDNT = map(packed, ("cannot", "cant", "dont", "didnt"))
+_DOESNT, _ISNT, _WASNT, _WONT = map(packed, ("doesnt", "isnt", "wasnt", "wont"))
+_AINT, _WITHOUT = map(packed, ("aint", "without"))
+
+
+def _negates(key: int) -> bool:
+    if key >= keys.SINGLE:
+        return False
+    key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
+    return key & 0x1FFFFF == _CONTRACTION or key in (
+        _NO, _NOT, _NOR, _NEVER, _NOTHING, _CANNOT, _CANT, _DONT,
+        _DIDNT, _DOESNT, _ISNT, _WASNT, _WONT, _AINT, _WITHOUT,
+    )  # fmt: skip
+
+
+class Deriver:
+    def __init__(self, features: Features) -> None:
+        self.negation = features.negation
+        self.prefix = features.prefix
+        self.suffix = features.suffix
+        self.shortest, self.longest = features.char_ngrams or (0, 0)
+        self.capitals = features.case == "mark"
+        self.hashtags = features.social
+        self.active = any(
+            (self.negation, self.prefix, self.suffix, self.longest, self.capitals, self.hashtags)
+        )
+
+    def derive(self, tokens: Tokens) -> None:
+        """Append the derived tokens after those of the text."""
+        scope = 0
+        for i in range(tokens.count):
+            start, end = tokens.starts[i], tokens.ends[i]
+            code = tokens.codes[start]
+            if self.hashtags and code & characters.CODE == 35 and end - start > 2:
+                start += 1
+                tokens.add(start, end)
+            elif not code & characters.ALNUM or code & characters.CODE == 60:
+                scope = 0  # a sign, an emoji, a link or a mention
+                continue
+            if self.negation and _negates(tokens.keys[i]):
+                scope = self.negation
+            elif scope:
+                scope -= 1
+                tokens.add_marked(_BANG, start, end, 0)
+            if 0 < self.prefix < end - start:
+                tokens.add_marked(0, start, start + self.prefix, _STAR)
+            if 0 < self.suffix < end - start:
+                tokens.add_marked(_STAR, end - self.suffix, end, 0)
+            if self.capitals:
+                self._capitals(tokens, start, end)
+            if self.longest:
+                self._pieces(tokens, start, end)
+
+    def _capitals(self, tokens: Tokens, start: int, end: int) -> None:
+        for i in range(start, end):
+            if tokens.codes[i] & (characters.LETTER | characters.UPPER) == characters.LETTER:
+                return
+        if end - start > 1 and tokens.codes[start] & characters.UPPER:
+            tokens.add_text("<caps>")
+
+    def _pieces(self, tokens: Tokens, start: int, end: int) -> None:
+        tokens.add_marked(95, start, end, 95)
+        tokens.count -= 1  # only its spelling is wanted
+        first, last = tokens.starts[tokens.count], tokens.ends[tokens.count]
+        for size in range(self.shortest, self.longest + 1):
+            for at in range(first, last - size + 1):
+                tokens.add_marked(91, at, at + size, 93)

@@ -1,0 +1,59 @@
+"""Numbers by feature id: one row each, so that a feature's values share a cache line."""
+
+from streamtext.text.buffers import Buffer, breathe, resized, zeros
+
+BREATH = (1 << 14) - 1  # long loops let other threads run whenever `row & BREATH` is all ones
+
+
+class Table:
+    """Its vocabulary keeps it as long as there are features. Cells out of use are zero."""
+
+    def __init__(self, width: int) -> None:
+        self.width = self.stride = width
+        self.capacity = 0
+        self.cells = zeros("d", 0)
+
+    def reserve(self, capacity: int, rows: int) -> None:
+        self.cells = resized(self.cells, capacity * self.stride, rows * self.stride)
+        self.capacity = capacity
+
+    def stride_for(self, width: int) -> int:
+        """Wide rows get spare columns, so that each new label does not move the whole table."""
+        if width <= self.stride:
+            return self.stride
+        return width if width <= 8 else width + width // 8
+
+    def widen(self, width: int, rows: int) -> None:
+        stride = self.stride_for(width)
+        if stride > self.stride:
+            cells = zeros("d", self.capacity * stride)
+            for row in range(rows):
+                for column in range(self.width):
+                    cells[row * stride + column] = self.cells[row * self.stride + column]
+                if row & BREATH == BREATH:
+                    breathe()
+            self.cells = cells
+            self.stride = stride
+        self.width = width
+
+    def drop_column(self, column: int, rows: int) -> None:
+        self.width -= 1
+        for row in range(rows):
+            for at in range(row * self.stride + column, row * self.stride + self.width):
+                self.cells[at] = self.cells[at + 1]
+            self.cells[row * self.stride + self.width] = 0
+            if row & BREATH == BREATH:
+                breathe()
+
+    def remap(self, targets: Buffer, rows: int) -> None:
+        """Move each row to its target, which is never later; -1 drops it."""
+        for row in range(rows):
+            target = targets[row]
+            if target != row:
+                for column in range(self.width):
+                    value = self.cells[row * self.stride + column]
+                    self.cells[row * self.stride + column] = 0
+                    if target >= 0:
+                        self.cells[target * self.stride + column] = value
+            if row & BREATH == BREATH:
+                breathe()

@@ -1,0 +1,148 @@
+"""The tokens of one text, as spans of a character array and a 64-bit key each.
+
+A key is one of:
+- up to nine ASCII characters at seven bits each, with the top bit clear;
+- SINGLE and one other code point;
+- LONG and a hash of the characters, which the vocabulary then compares;
+- PAIR and two feature ids (made by the vocabulary).
+So most tokens are recognised by one integer comparison, and no `str` is made for any.
+"""
+
+import os
+
+from streamtext.text import characters
+from streamtext.text.buffers import resized, zeros
+
+MASK = 0xFFFFFFFFFFFFFFFF
+SINGLE = 0x8000000000000000
+LONG = 0xA000000000000000
+PAIR = 0xC000000000000000
+SHORT = 9
+STIR = 0x9E3779B97F4A7C15
+SEED = int.from_bytes(os.urandom(8))  # text comes from strangers, who must not aim collisions
+PADDING = 8  # zeros after the text, so that looking ahead needs no bounds test
+_ROOMY = 1 << 16
+
+
+def stir(value: int) -> int:
+    """Spread every bit of `value` over all 64."""
+    value = (value * STIR) & MASK
+    value = ((value ^ (value >> 32)) * STIR) & MASK
+    return value ^ (value >> 29)
+
+
+class Tokens:
+    """Reused from text to text. `codes` holds the text, then the spelling of derived tokens."""
+
+    def __init__(self) -> None:
+        self.used = self.count = self.code_capacity = self.capacity = 0
+        self.codes = zeros("I", 0)
+        self.keys = zeros("Q", 0)
+        self.starts = zeros("i", 0)
+        self.ends = zeros("i", 0)
+
+    def clear(self, length: int) -> None:
+        """Forget the last text, and make room for one of `length` characters."""
+        self.used = self.count = 0
+        if self.code_capacity > _ROOMY + 16 * length:
+            self.code_capacity = self.capacity = 0  # give back what one huge text took
+        self.reserve_codes(length + PADDING)
+        self.reserve(length + 1)
+
+    def reserve_codes(self, more: int) -> None:
+        if self.used + more > self.code_capacity:
+            self.codes = resized(self.codes, 2 * (self.used + more), self.used)
+            self.code_capacity = 2 * (self.used + more)
+
+    def reserve(self, more: int) -> None:
+        if self.count + more > self.capacity:
+            self.keys = resized(self.keys, 2 * (self.count + more), self.count)
+            self.starts = resized(self.starts, 2 * (self.count + more), self.count)
+            self.ends = resized(self.ends, 2 * (self.count + more), self.count)
+            self.capacity = 2 * (self.count + more)
+
+    def key_of(self, start: int, end: int) -> int:
+        if end - start <= SHORT:
+            key = seen = 0
+            for i in range(start, end):
+                key = (key << 7) | (self.codes[i] & 127)
+                seen |= self.codes[i]
+            if not seen & characters.WIDE:
+                return key
+            if end - start == 1:
+                return SINGLE | (seen & characters.CODE)
+        return LONG | (self.hash_of(start, end, SEED) >> 3)
+
+    def hash_of(self, start: int, end: int, seed: int) -> int:
+        value = seed
+        for i in range(start, end):
+            value = ((value ^ (self.codes[i] & characters.CODE)) * STIR) & MASK
+            value ^= value >> 32
+        return value
+
+    def add(self, start: int, end: int) -> int:
+        """Add the token that `codes[start:end]` spells. Returns its index, as all adders do."""
+        if self.count == self.capacity:
+            self.reserve(1)
+        self.keys[self.count] = self.key_of(start, end)
+        self.starts[self.count] = start
+        self.ends[self.count] = end
+        self.count += 1
+        return self.count - 1
+
+    def add_marked(self, before: int, start: int, end: int, after: int) -> int:
+        """Add a span with an ASCII character before it, after it or both; 0 stands for none."""
+        self.reserve_codes(end - start + 2)
+        first = at = self.used
+        if before:
+            self.codes[at] = before
+            at += 1
+        for i in range(start, end):
+            self.codes[at] = self.codes[i]
+            at += 1
+        if after:
+            self.codes[at] = after
+            at += 1
+        self.used = at
+        return self.add(first, at)
+
+    def add_text(self, token: str) -> int:
+        """Add a token that is not empty, as it is spelled."""
+        self.reserve_codes(len(token))
+        start = at = self.used
+        for character in token:
+            point = ord(character)
+            if point == 32:
+                point = 0x2423  # a space in a feature's name joins an n-gram
+            elif point == 0 or 0xD800 <= point <= 0xDFFF:
+                point = 0xFFFD
+            self.codes[at] = point | characters.ALNUM | (characters.WIDE if point > 127 else 0)
+            at += 1
+        self.used = at
+        return self.add(start, at)
+
+    def text(self, index: int) -> str:
+        letters = []
+        for i in range(self.starts[index], self.ends[index]):
+            letters.append(chr(self.codes[i] & characters.CODE))
+        return "".join(letters)
+
+    def texts(self, count: int) -> list[str]:
+        return [self.text(index) for index in range(count)]
+
+    def move(self, source: int, target: int) -> int:
+        self.keys[target] = self.keys[source]
+        self.starts[target] = self.starts[source]
+        self.ends[target] = self.ends[source]
+        return target
+
+    def fingerprint(self) -> int:
+        """A hash of the tokens in their order that is the same in every process."""
+        total = 0
+        for i in range(self.count):
+            key = self.keys[i]
+            if key >= LONG:
+                key = self.hash_of(self.starts[i], self.ends[i], 0)
+            total = ((total ^ key) * STIR) & MASK
+            total ^= total >> 32
+        return total

@@ -1,0 +1,72 @@
+cimport cython
+from streamtext.text cimport characters, table as rows, tokens as keys
+from streamtext.text.table cimport Table
+from streamtext.text.tokens cimport Tokens
+from streamtext.text.vector cimport Vector
+
+cdef unsigned long long _ID_MASK
+cdef Py_ssize_t _OWN_BYTES, _MAX_FEATURES, _MAX_SPELLING
+
+cdef unsigned long long _hash(unsigned long long key) noexcept
+cdef unsigned long long _pair(unsigned long long first, unsigned long long second) noexcept
+cdef bint _is_long(unsigned long long key) noexcept
+
+@cython.final
+cdef class Vocabulary:
+    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t capacity, spelled, row_bytes, max_bytes
+    cdef unsigned int mask, touched
+    cdef unsigned long long[::1] keys
+    cdef unsigned int[::1] slots, offsets
+    cdef unsigned char[::1] spelling
+    cdef list tables
+    cdef Tokens scratch
+
+    cpdef void attach(self, Table table)
+
+    @cython.locals(table=Table)
+    cdef void measure(self)
+
+    cpdef Py_ssize_t bytes_used(self) noexcept
+    cpdef Py_ssize_t headroom(self) noexcept
+
+    @cython.locals(i=Py_ssize_t)
+    cdef void look_up(self, Tokens tokens, Vector vector, bint grow)
+
+    @cython.locals(i=Py_ssize_t, first=int, second=int, touched="unsigned int")
+    cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow)
+
+    @cython.locals(
+        hashed="unsigned long long", slot="unsigned int", tag="unsigned int", entry="unsigned int",
+        feature=int,
+    )
+    cdef inline int find(self, unsigned long long key, Tokens tokens, Py_ssize_t index, bint grow) noexcept
+
+    @cython.locals(at=Py_ssize_t, i=Py_ssize_t, point="unsigned int")
+    cdef bint _spells(self, int feature, Tokens tokens, Py_ssize_t index) noexcept
+
+    @cython.locals(at=Py_ssize_t, i=Py_ssize_t, point="unsigned int")
+    cdef void _spell(self, int feature, Tokens tokens, Py_ssize_t index) noexcept
+
+    @cython.locals(capacity=Py_ssize_t, limit=Py_ssize_t, table=Table, slots=Py_ssize_t)
+    cdef void reserve(self, Py_ssize_t features, Py_ssize_t letters)
+
+    @cython.locals(feature=Py_ssize_t, hashed="unsigned long long", slot="unsigned int")
+    cdef void _index(self, Py_ssize_t slots)
+
+    cdef int first(self, Py_ssize_t feature) noexcept
+    cdef int second(self, Py_ssize_t feature) noexcept
+
+    @cython.locals(
+        key="unsigned long long", at=Py_ssize_t, point="unsigned int", shift=int, letters=list,
+    )
+    cpdef str name(self, Py_ssize_t feature)
+
+    @cython.locals(feature=int, word=int, part=str, tokens=Tokens)
+    cpdef int id_of(self, str name, bint grow=*) except -2
+
+    @cython.locals(
+        targets="int[::1]", feature=Py_ssize_t, kept=Py_ssize_t, at=Py_ssize_t, spelled=Py_ssize_t,
+        key="unsigned long long", first=int, second=int, table=Table,
+    )
+    cdef int[::1] keep(self, unsigned char[::1] wanted)
