@@ -1,0 +1,1 @@
+"""Vectors, corpus statistics and reports."""
