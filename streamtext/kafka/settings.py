@@ -1,0 +1,125 @@
+"""Which cluster to talk to, how to log in, and which topics to use."""
+
+import re
+import ssl
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from streamtext.errors import ConfigError
+
+MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+
+_ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::([0-9]{1,5}))?")
+_TOPIC = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
+
+
+def check_topic(name: str) -> None:
+    if not _TOPIC.fullmatch(name):
+        raise ConfigError(
+            f"{name!r} cannot be a topic's name; expected up to 249 letters, digits and . _ -"
+        )
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`brokers` is HOST:PORT, or several with commas. Any TLS file turns `tls` on.
+
+    tls_ca: the PEM file of the authority that signed the brokers; else the system's are trusted.
+    tls_cert, tls_key: this client's own PEM files, for mutual TLS.
+    """
+
+    brokers: str
+    tls: bool = False
+    tls_ca: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
+    tls_key_password: str | None = field(default=None, repr=False)
+    sasl_mechanism: str | None = None
+    sasl_username: str | None = None
+    sasl_password: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for address in self.addresses:
+            found = _ADDRESS.fullmatch(address)
+            if not found or int(found[1] or 0) > 65535:
+                shown = "an address with a login" if "@" in address else repr(address)
+                raise ConfigError(f"brokers has {shown}; expected HOST:PORT,HOST:PORT")
+        if self.tls_key and not self.tls_cert:
+            raise ConfigError("a TLS key needs its certificate too (--tls-cert)")
+        if self.sasl_mechanism or self.sasl_username or self.sasl_password:
+            # No default: PLAIN would hand the password to a cluster that was set up for SCRAM.
+            if self.sasl_mechanism not in MECHANISMS:
+                raise ConfigError(f"SASL needs --sasl-mechanism: one of {', '.join(MECHANISMS)}")
+            if not (self.sasl_username and self.sasl_password):
+                raise ConfigError(
+                    "SASL needs --sasl-username, and a password in STREAMTEXT_SASL_PASSWORD "
+                    "or --sasl-password-file"
+                )
+
+    @property
+    def addresses(self) -> list[str]:
+        return [address.strip() for address in self.brokers.split(",")]
+
+    @cached_property
+    def security(self) -> dict[str, Any]:
+        """The arguments that every aiokafka connection takes."""
+        context = self._context() if self.tls or self.tls_ca or self.tls_cert else None
+        transport = "SSL" if context else "PLAINTEXT"
+        return {
+            "security_protocol": f"SASL_{transport}" if self.sasl_mechanism else transport,
+            "ssl_context": context,
+            "sasl_mechanism": self.sasl_mechanism or "PLAIN",
+            "sasl_plain_username": self.sasl_username,
+            "sasl_plain_password": self.sasl_password,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "security"}
+
+    def _context(self) -> ssl.SSLContext:
+        try:
+            context = ssl.create_default_context(cafile=self.tls_ca)
+        except OSError as error:
+            raise ConfigError(f"cannot load the TLS authority {self.tls_ca}: {error}") from None
+        if self.tls_cert:
+            try:
+                # Given None, OpenSSL would stop to ask for the password on the terminal.
+                context.load_cert_chain(self.tls_cert, self.tls_key, self.tls_key_password or "")
+            except OSError as error:
+                raise ConfigError(
+                    f"cannot load the TLS certificate {self.tls_cert} with its key: {error}. "
+                    "Both must be PEM; an encrypted key needs its password"
+                ) from None
+        return context
+
+
+@dataclass(frozen=True)
+class Topics:
+    """A service's topics, and the consumer group in which its replicas share the requests.
+
+    A missing reply topic is created. A missing input is waited for, since its name may be
+    mistyped, unless it has its default name or `create` is set.
+    """
+
+    train: str = "streamtext.examples"
+    requests: str = "streamtext.requests"
+    replies: str = "streamtext.replies"
+    dead_letters: str | None = None
+    group: str = "streamtext"
+    create: bool = False
+
+    def __post_init__(self) -> None:
+        names = [self.train, self.requests, self.replies]
+        names += [] if self.dead_letters is None else [self.dead_letters]
+        for name in names:
+            check_topic(name)
+        # One topic may hold both examples and requests, but reading one's own output never ends.
+        for output in names[2:]:
+            if names.count(output) > 1:
+                raise ConfigError(f"{output} is an output, so it cannot have a second use")
+        if not self.group.strip():
+            raise ConfigError("the group is empty; expected a name")
+
+    def may_create(self, topic: str) -> bool:
+        return self.create or topic in (Topics.train, Topics.requests)

@@ -1,0 +1,115 @@
+"""A real Kafka broker, run by scripts/kafka, and plain aiokafka clients to check it with."""
+
+import asyncio
+import itertools
+import json
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+SCRIPT = Path(__file__).parents[1] / "scripts" / "kafka"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def missing_program():
+    return next((name for name in ("java", "mvn") if not shutil.which(name)), None)
+
+
+async def until(condition, timeout_s=90):
+    """Wait for `condition()` to be true, and return it."""
+    async with asyncio.timeout(timeout_s):
+        while not (result := condition()):
+            await asyncio.sleep(0.02)
+    return result
+
+
+class Broker:
+    """`address` is for --brokers. As a context manager, it is started and then wiped."""
+
+    def __init__(self, folder, **environment):
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.folder = Path(folder)
+        self._environment = os.environ | {"KAFKA_DATA": str(folder)} | environment
+        self._numbers = itertools.count()
+
+    def __enter__(self):
+        self.do("start")
+        return self
+
+    def __exit__(self, *_):
+        self.do("wipe")
+
+    def do(self, action):
+        command = [SCRIPT, action, str(self.port)]
+        result = subprocess.run(command, env=self._environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+
+    def name(self, stem="topic"):
+        """A topic or group name that no other test has."""
+        return f"{stem}-{next(self._numbers)}"
+
+    @asynccontextmanager
+    async def admin(self):
+        admin = AIOKafkaAdminClient(bootstrap_servers=self.address)
+        await admin.start()
+        try:
+            yield admin
+        finally:
+            await admin.close()
+
+    async def create(self, partitions=1, name=None, **settings):
+        """A new topic's name. A setting has _ where Kafka has a dot."""
+        name = name or self.name()
+        settings = {key.replace("_", "."): str(value) for key, value in settings.items()}
+        async with self.admin() as admin:
+            topic = NewTopic(name, partitions, 1, topic_configs=settings)
+            response = await admin.create_topics([topic])
+            assert response.topic_errors[0][1] == 0, response
+            while name not in await admin.list_topics():
+                await asyncio.sleep(0.02)
+        return name
+
+    def producer(self, **options):
+        return AIOKafkaProducer(bootstrap_servers=self.address, enable_idempotence=True, **options)
+
+    async def send(self, topic, values, partition=None, **options):
+        """Write bytes, None or JSON values, to one partition or to each in turn."""
+        async with self.producer(max_batch_size=200_000, **options) as producer:
+            every = sorted(await producer.partitions_for(topic))
+            turns = itertools.cycle(every if partition is None else [partition])
+            sent = []
+            for value in values:
+                if not isinstance(value, bytes | None):
+                    value = json.dumps(value).encode()
+                key = b"gone" if value is None else None
+                sent.append(await producer.send(topic, value, key, next(turns)))
+            await asyncio.gather(*sent)
+
+    async def read(self, topic, count=0, timeout_s=90):
+        """All of a topic's records, once there are at least `count`."""
+        async with self.admin() as admin, asyncio.timeout(timeout_s):
+            while topic not in await admin.list_topics():
+                await asyncio.sleep(0.05)
+        options = {"auto_offset_reset": "earliest", "fetch_max_wait_ms": 50}
+        async with (
+            AIOKafkaConsumer(topic, bootstrap_servers=self.address, **options) as consumer,
+            asyncio.timeout(timeout_s),
+        ):
+            parts = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)]
+            ends = await consumer.end_offsets(parts)
+            records = []
+            while len(records) < count or any([await consumer.position(p) < ends[p] for p in ends]):
+                for some in (await consumer.getmany(timeout_ms=50)).values():
+                    records += some
+            return records
