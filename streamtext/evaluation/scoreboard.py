@@ -1,35 +1,111 @@
 """Test-then-train figures of a stream, over its lifetime and its latest examples."""
 
-from collections import deque
+import logging
 from operator import eq
 from typing import Any
 
+from streamtext.evaluation.figures import Figures, figures
+from streamtext.evaluation.tally import Tally
+from streamtext.models import numbering as numberings
+from streamtext.models.drift import Alarm, Monitor
+from streamtext.models.numbering import Numbering
 from streamtext.models.results import Outcomes
+from streamtext.text.plugins import Plugin
+
+log = logging.getLogger("streamtext")
 
 RECENT = 1000
+"""How many examples the recent figures cover."""
+
+_COLUMNS = ("truths", "choices", "confidences", "likelihoods")
+_MOST_PAIRS = 6000  # every mistake that 77 labels allow, and a millisecond to save
+_MOST_CONFUSED = 100
+_MOST_DEPARTED = 1000
+_SLACK = 2 * RECENT  # the window is cut back now and then, not for each example
 
 
 class Scoreboard:
-    """Takes bounded memory however long the stream is."""
+    """Takes bounded memory however long the stream is. With a `detector`, it raises alarms."""
 
-    def __init__(self, state: dict[str, Any] | None = None) -> None:
-        self.count: int = state["count"] if state else 0
-        self._correct: int = state["correct"] if state else 0
-        self._recent: deque[bool] = deque(state["recent"] if state else (), RECENT)
+    def __init__(self, state: dict[str, Any] | None = None, detector: Plugin | None = None) -> None:
+        self._tally = Tally(_MOST_PAIRS)
+        self._numbering = Numbering()
+        self._window = Outcomes(False)
+        self._drift = state["drift"] if state else None
+        self._monitor = None if detector is None else Monitor(detector, self._drift)
+        if state:
+            for label in state["labels"]:
+                self._numbering.number(label)
+            self._tally.restore(state["lifetime"])
+            self._window.multi = state["lifetime"]["multi"]
+            for name in _COLUMNS:
+                items = [tuple(x) if isinstance(x, list) else x for x in state["recent"][name]]
+                setattr(self._window, name, items)
 
     def add(self, outcomes: Outcomes) -> None:
-        hits = list(map(eq, outcomes.truths, outcomes.choices))
-        self.count += len(hits)
-        self._correct += sum(hits)
-        self._recent.extend(hits)
+        if len(self._numbering.names) > len(outcomes.labels) + _MOST_DEPARTED:
+            # Labels that come and go without end must not fill the memory.
+            self._numbering, self._window = Numbering(), Outcomes(False)
+            self._tally.clear_labels()
+        outcomes = self._numbering.align(outcomes)
+        self._tally.add(outcomes)
+        numberings.extend(self._window, outcomes)
+        if len(self._window.truths) > _SLACK:
+            self._trim()
+        if self._monitor is not None and self._monitor.add(outcomes):
+            _, before, after = self._monitor.latest[len(self._monitor.latest) - 1]
+            log.warning("drift: errors rose from %.0f%% to %.0f%%", 100 * before, 100 * after)
+
+    def _trim(self) -> Outcomes:
+        excess = max(0, len(self._window.truths) - RECENT)
+        for name in _COLUMNS:
+            del getattr(self._window, name)[:excess]
+        self._window.labels = self._numbering.names
+        return self._window
+
+    @property
+    def count(self) -> int:
+        """How many examples were tested."""
+        return self._tally.examples
 
     @property
     def accuracy(self) -> float | None:
-        return self._correct / self.count if self.count else None
+        return self._tally.correct * 1.0 / self._tally.examples if self.count else None
 
     @property
     def recent_accuracy(self) -> float | None:
-        return sum(self._recent) / len(self._recent) if self._recent else None
+        window = self._trim()
+        return sum(map(eq, window.truths, window.choices)) * 1.0 / len(window) if window else None
+
+    def lifetime(self) -> Figures:
+        """The figures of all examples. They are None until there is one."""
+        return figures(self._tally, self._numbering.names, _MOST_CONFUSED)
+
+    def recent(self) -> Figures:
+        """The figures of the latest `RECENT` examples."""
+        tally = Tally(RECENT)
+        tally.add(self._trim())
+        return figures(tally, self._numbering.names, _MOST_CONFUSED)
+
+    @property
+    def watching(self) -> bool:
+        """Whether a detector looks for drift."""
+        return self._monitor is not None
+
+    @property
+    def alarms(self) -> int:
+        """How many drift alarms there have been."""
+        return 0 if self._monitor is None else self._monitor.count
+
+    @property
+    def latest_alarms(self) -> list[Alarm]:
+        return [] if self._monitor is None else list(self._monitor.latest)
 
     def state(self) -> dict[str, Any]:
-        return {"count": self.count, "correct": self._correct, "recent": list(self._recent)}
+        window = self._trim()
+        return {
+            "labels": list(self._numbering.names),
+            "lifetime": self._tally.state(),
+            "recent": {name: list(getattr(window, name)) for name in _COLUMNS},
+            "drift": self._drift if self._monitor is None else self._monitor.state(),
+        }
