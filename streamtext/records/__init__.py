@@ -1,0 +1,19 @@
+"""Files and messages in; examples, requests and replies out. One reader serves every command."""
+
+from streamtext.records.examples import ExampleParser
+from streamtext.records.files import InputFile
+from streamtext.records.layout import Layout
+from streamtext.records.messages import Examples, Messages
+from streamtext.records.requests import RequestParser, Requests
+from streamtext.records.tally import RejectTally
+
+__all__ = [
+    "ExampleParser",
+    "Examples",
+    "InputFile",
+    "Layout",
+    "Messages",
+    "RejectTally",
+    "RequestParser",
+    "Requests",
+]

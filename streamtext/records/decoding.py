@@ -1,0 +1,91 @@
+"""Bytes to JSON values and back: orjson, and the standard library for what orjson refuses."""
+
+import codecs
+import json
+from typing import Any
+
+import orjson
+
+from streamtext.errors import BadRecord
+from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
+
+_FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
+_BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
+
+lenient = json.JSONDecoder(strict=False)
+"""Takes what real writers emit: half a surrogate pair, NaN, a raw tab, an integer of any size."""
+
+
+def too_large() -> BadRecord:
+    return BadRecord(f"the record is over the limit of {MAX_RECORD >> 20} MiB", "too_large")
+
+
+def too_deep() -> BadRecord:
+    return BadRecord(f"the JSON is nested too deeply; the limit is {MAX_DEPTH:,}", "too_deep")
+
+
+def as_text(raw: bytes) -> str:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError as error:
+        raise BadRecord(
+            f"byte {error.start + 1:,} is not UTF-8; name a file's encoding with --encoding",
+            "encoding",
+        ) from None
+
+
+def decode(raw: bytes) -> Any:
+    """The JSON in a message. An integer past 64 bits may come back as a float."""
+    if len(raw) > MAX_RECORD:
+        raise too_large()
+    try:
+        return orjson.loads(raw[_FRAME:] if len(raw) > _FRAME and raw[0] == 0 else raw)
+    except orjson.JSONDecodeError:
+        return decode_exactly(raw)
+
+
+def decode_exactly(raw: bytes) -> Any:
+    """As `decode`, but slower, and exact for integers of any size."""
+    if len(raw) > MAX_RECORD:
+        raise too_large()
+    framed = raw.startswith(b"\0") and len(raw) > _FRAME
+    body = raw[_FRAME:] if framed else raw.removeprefix(codecs.BOM_UTF8)
+    text = body.decode(errors="replace")
+    try:
+        value = lenient.decode(text)
+    except RecursionError:
+        raise too_deep() from None
+    except json.JSONDecodeError as error:
+        raise _not_json(raw, framed, text, error) from None
+    except ValueError:
+        raise BadRecord("a number has too many digits", "json") from None
+    as_text(body)
+    return value
+
+
+def _not_json(raw: bytes, framed: bool, text: str, error: json.JSONDecodeError) -> BadRecord:
+    if not text.lstrip().startswith('{"'):
+        if framed:
+            schema = int.from_bytes(raw[1:_FRAME])
+            what = f"Avro or Protobuf from Schema Registry (schema {schema})"
+            return BadRecord(f"the value is {what}; {_BINARY}", "binary")
+        if raw.startswith((b"Obj\x01", b"\xc3\x01")):
+            return BadRecord(f"the value is Avro; {_BINARY}", "binary")
+        if not " ".join(text[:200].split()).replace("\ufffd", "\0").isprintable():
+            return BadRecord(f"the value is binary, perhaps Avro or Protobuf; {_BINARY}", "binary")
+    if not text.strip():
+        return BadRecord("the value is empty", "json")
+    hint = "" if text.lstrip().startswith(("{", "[")) else "; for plain text use --format text"
+    return BadRecord(f"not valid JSON at character {error.pos + 1:,}: {error.msg}{hint}", "json")
+
+
+def encode(value: Any) -> bytes:
+    """JSON on one line, for any value that was decoded here."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError:
+        pass
+    try:
+        return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+    except (RecursionError, ValueError):
+        raise BadRecord("a field cannot be written back as JSON", "json") from None

@@ -1,0 +1,136 @@
+"""Reads messages as examples and corrections."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from streamtext.errors import BadRecord
+from streamtext.models.batches import Correction
+from streamtext.records.fields import ABSENT, Field, Opener, optional
+from streamtext.records.labelling import DROPPED, Labelling
+from streamtext.records.layout import Layout
+from streamtext.records.messages import Examples, Messages
+
+_ACTIONS = ("learn", "unlearn", "relabel", "drop_label")
+
+
+class ExampleParser:
+    """`columns` names further fields to read. Unless `labelled`, a missing label is None."""
+
+    def __init__(self, layout: Layout, columns: Sequence[str] = (), labelled: bool = True) -> None:
+        self.opener = Opener(layout)
+        self.label = Field(layout.label_field)
+        self.old_label = Field("old_label")
+        self.weight = optional(layout.weight_field, "weight")
+        self.action = optional(layout.action_field, "action")
+        self.columns = [Field(name) for name in columns]
+        self.labelling = Labelling(layout)
+        self.labelled = labelled
+
+    def parse(self, messages: Messages) -> Examples:
+        """Never raises for a bad record: it goes to the batch's `rejected`."""
+        values = messages.values
+        in_file = messages.lines is not None
+        texts: list[Any] = []
+        labels: list[Any] = []
+        weights: list[Any] = []
+        places: list[int] = []
+        batch = Examples(texts, labels, trace=_Trace(messages, places))
+        batch.columns = {column.name: [] for column in self.columns}
+        for index in range(len(values)):
+            try:
+                record = self.opener.record(values[index], in_file, False)
+                if record is None:
+                    continue
+                action = self.action.get(record, messages, index)
+                if action is not ABSENT and action and action != "learn":
+                    self._correct(action, record, messages, index, batch)
+                    continue
+                text = self.opener.document(record, messages, index)
+                label = (
+                    DROPPED if text is ABSENT else self._label(self.label, record, messages, index)
+                )
+                if label is DROPPED:
+                    batch.skipped += 1
+                    continue
+                weight = self._weight(record, messages, index)
+                if self.columns:
+                    self._add_columns(record, messages, index, batch)
+            except BadRecord as error:
+                batch.rejected.append(messages.rejected(index, error))
+                continue
+            if weight is not None or weights:
+                weights += [1.0] * (len(texts) - len(weights))
+                weights.append(1.0 if weight is None else weight)
+            texts.append(text)
+            labels.append(label)
+            places.append(index)
+        batch.weights = weights or None
+        return batch
+
+    def _label(self, field: Field, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        label = field.get(record, messages, index)
+        if label is ABSENT and self.labelled:
+            label = field.search(record, messages, index)
+        if label is ABSENT or label is None:
+            if not self.labelled:
+                return None
+            if self.opener.skip_missing:
+                return DROPPED
+            if label is None:
+                raise BadRecord("the label is null or empty", "label")
+            raise field.missing("label", record)
+        return self.labelling.apply(label) if self.labelling.active else label
+
+    def _weight(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        """None if there is none. The model checks its range."""
+        weight = self.weight.get(record, messages, index)
+        if type(weight) is not str:
+            return None if weight is ABSENT else weight
+        try:
+            return float(weight) if weight.strip() else None
+        except ValueError:
+            raise BadRecord(f"{self.weight.name} is not a number", "weight") from None
+
+    def _add_columns(
+        self, record: dict[str, Any], messages: Messages, index: int, batch: Examples
+    ) -> None:
+        found = {}
+        for column in self.columns:
+            found[column.name] = column.search(record, messages, index)
+        for name, value in found.items():
+            batch.columns[name].append(None if value is ABSENT else value)
+
+    def _correct(
+        self, action: Any, record: dict[str, Any], messages: Messages, index: int, batch: Examples
+    ) -> None:
+        if action not in _ACTIONS:
+            raise BadRecord(
+                f"{self.action.name} is not one of {', '.join(_ACTIONS)}; "
+                "if it means something else, pass --action-field ''",
+                "action",
+            )
+        text = "" if action == "drop_label" else self.opener.document(record, messages, index)
+        label = self._label(self.label, record, messages, index)
+        old = self._label(self.old_label, record, messages, index) if action == "relabel" else None
+        weight = self._weight(record, messages, index)
+        if action == "relabel" and (old is DROPPED) != (label is DROPPED):
+            # The label map keeps only one side of the change.
+            if old is DROPPED and text is not ABSENT:
+                raise BadRecord("old_label is not learned; send an example instead", "not_learned")
+            action, label, old = "unlearn", old, None
+        if text is ABSENT or label is DROPPED:
+            batch.skipped += 1
+            return
+        origin, raw = messages.trace(index)
+        weight = 1.0 if weight is None else weight
+        correction = Correction(action, text, label, old, weight, origin, raw)
+        batch.corrections.append((len(batch.texts), correction))
+
+
+class _Trace:
+    def __init__(self, messages: Messages, places: list[int]) -> None:
+        self.messages = messages
+        self.places = places
+
+    def __call__(self, index: int) -> tuple[str | None, object]:
+        return self.messages.trace(self.places[index])

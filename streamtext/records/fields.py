@@ -1,0 +1,158 @@
+"""Finds a field in a record, and the record in a message."""
+
+from typing import Any
+
+from streamtext.errors import BadRecord
+from streamtext.records import decoding
+from streamtext.records.layout import MAX_RECORD, Layout
+from streamtext.records.messages import Messages
+from streamtext.text.named import kind_of
+
+ABSENT: Any = object()
+_HEADER = "@header:"
+_SHOWN = 20
+
+
+def folded(name: str) -> str:
+    """What two spellings of a field's name have in common."""
+    return " ".join(name.replace("\ufeff", "").replace("_", " ").casefold().split())
+
+
+class Field:
+    """A name, a dotted path, `@key` or `@header:NAME`. An empty name finds nothing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.steps = name.split(".")
+        self.folded = [folded(step) for step in self.steps]
+        self.outside = name == "@key" or name.startswith(_HEADER)
+        self.simple = bool(name) and len(self.steps) == 1 and not self.outside
+
+    def get(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        """The value, or `ABSENT`."""
+        if self.simple:
+            return record.get(self.name, ABSENT)
+        if self.outside:
+            return self._from_outside(messages, index)
+        if not self.name:
+            return ABSENT
+        if self.name in record:
+            return record[self.name]
+        value: Any = record
+        for step in self.steps:
+            value = value.get(step, ABSENT) if type(value) is dict else _inside(value, step)
+        return value
+
+    def search(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        """As `get`, but names may differ in case."""
+        value = self.get(record, messages, index)
+        if value is not ABSENT or self.outside or not self.name:
+            return value
+        value = record
+        for step in self.folded:
+            names = value if type(value) is dict else ()
+            found = [name for name in names if folded(name) == step]
+            value = value[found[0]] if len(found) == 1 else ABSENT
+        return value
+
+    def _from_outside(self, messages: Messages, index: int) -> Any:
+        if self.name == "@key":
+            raw = messages.key(index)
+        else:
+            raw = dict(messages.headers(index) or ()).get(self.name[len(_HEADER) :])
+        if raw is None:
+            return ABSENT
+        try:
+            text = raw.decode()
+        except UnicodeDecodeError:
+            raise BadRecord(f"{self.name} is not UTF-8 text", "encoding") from None
+        # A JSON serialiser, such as Kafka Connect's, puts a string in quotes.
+        return decoding.decode(raw) if text.startswith('"') and text.endswith('"') else text
+
+    def missing(self, role: str, record: dict[str, Any]) -> BadRecord:
+        names = _paths(record, "", 3)
+        found = ", ".join(names[:_SHOWN]) + (", ..." if len(names) > _SHOWN else "")
+        return BadRecord(
+            f"no {role} field {self.name!r} (see --{role}-field); found: {found or 'none'}",
+            "missing",
+        )
+
+
+def _inside(value: Any, step: str) -> Any:
+    """A list's item, or a field of the JSON in a string, as in Mastodon's streaming events."""
+    if type(value) is list and step.isdecimal() and int(step) < len(value):
+        return value[int(step)]
+    if type(value) is str and value.startswith('{"'):
+        return decoding.decode_exactly(value.encode(errors="replace")).get(step, ABSENT)
+    return ABSENT
+
+
+def _paths(record: dict[str, Any], prefix: str, depth: int) -> list[str]:
+    paths: list[str] = []
+    for name, value in record.items():
+        if len(paths) > _SHOWN:
+            break
+        path = prefix + repr(name[:40])[1:-1]
+        nested = depth > 1 and type(value) is dict and bool(value)
+        paths += _paths(value, f"{path}.", depth - 1) if nested else [path]
+    return paths
+
+
+def optional(name: str | None, usual: str) -> Field:
+    return Field(usual if name is None else name)
+
+
+class Opener:
+    """What examples and requests share: from a message's value to a record and its text."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.text = Field(layout.text_field)
+        self.features = optional(layout.features_field, "features")
+        self.plain = layout.format == "text"
+        self.skip_missing = layout.skip_missing
+
+    def record(self, value: Any, in_file: bool, exact: bool) -> dict[str, Any] | None:
+        """The object in a value, out of any envelope. None for a file's blank line."""
+        if type(value) is bytes:
+            if self.plain:
+                if len(value) > MAX_RECORD:
+                    raise decoding.too_large()
+                return {self.text.name: decoding.as_text(value)}
+            if in_file and value.isspace():
+                return None
+            value = decoding.decode_exactly(value) if exact else decoding.decode(value)
+        elif value is None and not in_file:
+            raise BadRecord("the message has no value", "tombstone")
+        if type(value) is dict:
+            if "payload" in value and "schema" in value and self.text.steps[0] != "payload":
+                payload = value["payload"]  # Kafka Connect's envelope
+                return payload if type(payload) is dict else {self.text.name: payload}
+            if "x" in value and self.text.name == "text" and "text" not in value:
+                return {"text": value["x"], "label": value.get("y", ABSENT)} | value  # goml's
+            return value
+        if type(value) is str:
+            return {self.text.name: value}
+        if isinstance(value, BadRecord):
+            raise value
+        raise BadRecord(f"the record is {kind_of(value)}; expected an object", "json")
+
+    def document(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        """The text, with the features if there are any. `ABSENT` for a record to skip."""
+        text = self.text.search(record, messages, index)
+        if text is ABSENT:
+            # Most of Bluesky's Jetstream is likes, follows and deletions.
+            if self.skip_missing or ("did" in record and "kind" in record and _postless(record)):
+                return ABSENT
+            raise self.text.missing("text", record)
+        if type(text) is not str:
+            raise BadRecord(f"the text must be a string, not {kind_of(text)}", "text")
+        features = self.features.get(record, messages, index)
+        return text if features is ABSENT or features is None else (text, features)
+
+
+def _postless(event: dict[str, Any]) -> bool:
+    return _POST.get(event, _NO_MESSAGES, 0) is ABSENT
+
+
+_POST = Field("commit.record.text")
+_NO_MESSAGES = Messages([])

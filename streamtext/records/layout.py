@@ -1,0 +1,71 @@
+"""Where a record keeps its text, label and id, and how a file keeps its records."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from streamtext.errors import ConfigError
+
+FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "fasttext", "text")
+MAX_RECORD = 16 << 20
+"""The largest record, in bytes."""
+MAX_DEPTH = 1024
+"""The deepest nesting of JSON, which is orjson's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """A field is a name, a dotted path, a column's number, `@key` or `@header:NAME`."""
+
+    text_field: str = "text"
+    label_field: str = "label"
+    id_field: str = "id"
+    weight_field: str | None = None
+    """This and the next two: None is the usual name in JSON and none in a table; "" is none."""
+    features_field: str | None = None
+    action_field: str | None = None
+    copy_fields: Sequence[str] = ()
+    """A request's fields that its reply repeats."""
+    labels: Sequence[Any] | None = None
+    """The only labels to learn, after `label_map`. Examples with others are set aside."""
+    label_map: Mapping[Any, Any] | None = None
+    """New names for labels. Examples whose label maps to None are skipped."""
+    label_separator: str | None = None
+    """What a label is split at, for the multi-label model."""
+    skip_missing: bool = False
+    """Skip records that lack the text or label field, rather than set them aside."""
+    format: str | None = None
+    """A file's, where its name and content do not say. `text` also applies to messages."""
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    header: bool | None = None
+    """Whether a table has a header. By default it has, unless its columns go by number."""
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise ConfigError(f"format is {self.format!r}; expected one of {', '.join(FORMATS)}")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise ConfigError(f"delimiter is {self.delimiter!r}; expected one character")
+        if not (self.text_field and self.label_field):
+            raise ConfigError("the text and label fields need names")
+        if self.text_field == self.label_field:
+            raise ConfigError(f"{self.text_field!r} cannot be both the text and the label field")
+        if self.label_separator == "":
+            raise ConfigError("the label separator is empty")
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise ConfigError(
+                f"encoding is {self.encoding!r}; expected one such as cp1252 or utf-16"
+            ) from None
+
+    def compose(self, text: str, label: Any = None) -> dict[str, Any]:
+        """A record with this text and label. A dotted path also reads a name with dots in it."""
+        record = {self.text_field: text}
+        return record if label is None else record | {self.label_field: label}
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")

@@ -1,0 +1,61 @@
+"""A run of records from any source, before and after it is read as examples."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from streamtext.errors import BadRecord
+from streamtext.models.batches import Batch, Rejected
+
+
+def _nothing(index: int) -> None:
+    return None
+
+
+@dataclass
+class Messages:
+    """Values, and functions from a value's index to what is seldom needed.
+
+    A value is bytes, None for a tombstone, decoded JSON, or the `BadRecord` that reading it gave.
+    """
+
+    values: list[Any]
+    origin: Callable[[int], str | None] = _nothing
+    key: Callable[[int], bytes | None] = _nothing
+    headers: Callable[[int], Iterable[tuple[str, bytes | None]] | None] = _nothing
+    lines: Sequence[int] | None = None
+    """In a file, each value's line. It is the id of a request that has none; else the origin is."""
+    rows: list[Any] | None = None
+    """What each value was made from, if it is not the record itself."""
+    header: list[str] | None = None
+    """A table's column names. Its `rows` are lists of cells."""
+    content: Callable[[], bytes] = bytes
+    """In a file, what identifies the records: their bytes, with line breaks between them."""
+
+    def trace(self, index: int) -> tuple[str | None, object]:
+        """A value's origin, and its record as it came."""
+        record = (self.rows or self.values)[index]
+        return self.origin(index), None if isinstance(record, BadRecord) else record
+
+    def rejected(self, index: int, error: BadRecord) -> Rejected:
+        return Rejected(error.reason, str(error), *self.trace(index))
+
+    def after(self, count: int) -> "Messages":
+        """A file's records without the first so many."""
+        return replace(
+            self,
+            values=self.values[count:],
+            origin=lambda index: self.origin(count + index),
+            lines=self.lines and self.lines[count:],
+            rows=self.rows and self.rows[count:],
+        )
+
+
+@dataclass
+class Examples(Batch):
+    """A batch, and what else was read with it."""
+
+    columns: dict[str, list[Any]] = field(default_factory=dict)
+    """The further fields that were asked for: a value or None for each example."""
+    skipped: int = 0
+    """How many records were left out on purpose, as by the label map."""

@@ -1,0 +1,180 @@
+"""Reads messages as requests, and writes one reply for each."""
+
+from typing import TYPE_CHECKING, Any
+
+from streamtext.errors import BadRecord, ConfigError
+from streamtext.models.batches import Rejected
+from streamtext.models.model import Model
+from streamtext.models.results import Prediction
+from streamtext.records import decoding
+from streamtext.records.fields import ABSENT, Field, Opener
+from streamtext.records.layout import Layout
+from streamtext.records.messages import Messages
+
+if TYPE_CHECKING:
+    from streamtext.engine import Engine
+
+REPLY_FIELDS = (
+    "id",
+    "label",
+    "probability",
+    "probabilities",
+    "known",
+    "examples",
+    "unsure",
+    "explanation",
+    "error",
+)
+
+
+class Requests:
+    """Parallel lists, with an item for each request that is due a reply, bad ones included.
+
+    places: each request's index among the messages. Those that were skipped have none.
+    documents: the text, or (text, features); empty for a bad request.
+    predictions: once answered; None for a bad request.
+    errors, copies: by index into these lists. `explained` lists those that asked for it.
+    """
+
+    def __init__(self, messages: Messages) -> None:
+        self.messages = messages
+        self.places: list[int] = []
+        self.ids: list[Any] = []
+        self.documents: list[Any] = []
+        self.predictions: list[Prediction | None] = []
+        self.errors: dict[int, BadRecord] = {}
+        self.copies: dict[int, dict[str, Any]] = {}
+        self.explained: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def answer(self, model: Model, min_confidence: float = 0.0) -> None:
+        self._take(
+            model.answer_many(
+                self.documents, min_confidence=min_confidence, on_error=self.errors.setdefault
+            )
+        )
+        for at in self._to_explain():
+            self.predictions[at] = model.answer(
+                self.documents[at], explain=True, min_confidence=min_confidence
+            )
+
+    async def answer_through(self, engine: "Engine") -> None:
+        """As `answer`, without holding the event loop."""
+        self._take(await engine.predict_many(self.documents, on_error=self.errors.setdefault))
+        for at in self._to_explain():
+            document = self.documents[at]
+            text, features = document if type(document) is tuple else (document, None)
+            self.predictions[at] = await engine.predict(text, explain=True, features=features)
+            engine.answered -= 1  # counted above
+
+    def _take(self, predictions: list[Prediction | None]) -> None:
+        self.predictions = predictions
+        for at in self.errors:
+            predictions[at] = None
+
+    def _to_explain(self) -> list[int]:
+        return [at for at in self.explained if at not in self.errors]
+
+    def reply(self, at: int) -> dict[str, Any]:
+        fields = {"id": self.ids[at]}
+        prediction = self.predictions[at]
+        if prediction is None:
+            fields["error"] = str(self.errors[at])
+        else:
+            fields.update(prediction.as_dict())
+        if self.copies and at in self.copies:
+            fields.update(self.copies[at])
+        return fields
+
+    def replies(self) -> list[bytes]:
+        """Each answered request's reply, as JSON on one line."""
+        replies = []
+        for at in range(len(self.predictions)):
+            try:
+                replies.append(decoding.encode(self.reply(at)))
+            except BadRecord as error:
+                self.errors[at] = error
+                named = _default_id(self.messages, self.places[at])
+                replies.append(decoding.encode({"id": named, "error": str(error)}))
+        return replies
+
+    def rejected(self) -> list[Rejected]:
+        """The requests that get an error reply."""
+        return [
+            self.messages.rejected(self.places[at], self.errors[at]) for at in sorted(self.errors)
+        ]
+
+
+def _default_id(messages: Messages, index: int) -> Any:
+    return messages.origin(index) if messages.lines is None else messages.lines[index]
+
+
+def _may_be_rounded(value: Any) -> bool:
+    return type(value) is float or type(value) is dict or type(value) is list
+
+
+class RequestParser:
+    """With `explain`, every reply has an explanation, and not only those that ask for one."""
+
+    def __init__(self, layout: Layout, explain: bool = False) -> None:
+        if taken := set(layout.copy_fields) & set(REPLY_FIELDS):
+            raise ConfigError(f"{min(taken)!r} cannot be copied: a reply has such a field already")
+        self.opener = Opener(layout)
+        self.id = Field(layout.id_field)
+        self.copied = [Field(name) for name in layout.copy_fields]
+        self.explain = explain
+
+    def parse(self, messages: Messages) -> Requests:
+        """Never raises for a bad request: it gets an error reply."""
+        requests = Requests(messages)
+        values = messages.values
+        in_file = messages.lines is not None
+        for index in range(len(values)):
+            at = len(requests.places)
+            named = ABSENT
+            try:
+                record = self.opener.record(values[index], in_file, False)
+                if record is None:
+                    continue
+                named = self.id.get(record, messages, index)
+                if _may_be_rounded(named):
+                    named = self._exactly(self.id, messages, index)
+                if self.copied:
+                    requests.copies[at] = self._copies(record, messages, index)
+                document = self.opener.document(record, messages, index)
+                if document is ABSENT:
+                    continue
+                if self.explain or record.get("explain") is True:
+                    requests.explained.append(at)
+            except BadRecord as error:
+                requests.errors[at] = error
+                document = ""
+                if named is ABSENT and self.id.outside:
+                    named = self._outside_id(messages, index)
+            if named is ABSENT or named is None:
+                named = _default_id(messages, index)
+            requests.places.append(index)
+            requests.ids.append(named)
+            requests.documents.append(document)
+        return requests
+
+    def _outside_id(self, messages: Messages, index: int) -> Any:
+        try:
+            return self.id.get({}, messages, index)
+        except BadRecord:
+            return ABSENT
+
+    def _exactly(self, field: Field, messages: Messages, index: int) -> Any:
+        record = self.opener.record(messages.values[index], False, True)
+        return field.search(record or {}, messages, index)
+
+    def _copies(self, record: dict[str, Any], messages: Messages, index: int) -> dict[str, Any]:
+        copies = {}
+        for field in self.copied:
+            value = field.search(record, messages, index)
+            if _may_be_rounded(value):
+                value = self._exactly(field, messages, index)
+            copies[field.name] = None if value is ABSENT else value
+        return copies

@@ -1,0 +1,122 @@
+"""A file or pipe as UTF-8 blocks of whole lines, whatever its compression and encoding."""
+
+import codecs
+import io
+import os
+import re
+import stat
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib import import_module
+from itertools import chain
+from typing import Any
+
+from streamtext.errors import SourceError
+from streamtext.records.layout import MAX_RECORD, Layout
+
+BLOCK = 1 << 17
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_COMPRESSIONS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2",
+    rb"\xfd7zXZ\0": "lzma",
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _ZSTD,
+}
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+
+class Stream(ExitStack):
+    """One reading of a path, or of standard input for "-". Use it with `with`."""
+
+    def __init__(self, path: str, name: str) -> None:
+        super().__init__()
+        self.name = name
+        source = sys.stdin.fileno() if path == "-" else path
+        try:
+            self.raw = self.enter_context(open(source, "rb", closefd=path != "-"))  # noqa: SIM115
+        except OSError as error:
+            raise SourceError(f"cannot read {name}: {error.strerror}") from None
+        self.regular = stat.S_ISREG(os.fstat(self.raw.fileno()).st_mode)
+
+    def tell(self) -> int:
+        """How many of a file's stored bytes have been read."""
+        return self.raw.tell() if self.regular else 0
+
+    def pieces(self) -> Iterator[bytes]:
+        """The uncompressed bytes. From a pipe they come as soon as they are there."""
+        file: Any = self.raw
+        faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
+        for magic, module in _COMPRESSIONS.items():
+            if re.match(magic, self.raw.peek(10)):
+                library = import_module(module)
+                file = self.enter_context(library.open(self.raw))
+                faults += tuple(getattr(library, n, OSError) for n in ("LZMAError", "ZstdError"))
+        read = file.read if self.regular else file.read1
+        try:
+            while piece := read(BLOCK):
+                yield piece
+        except faults as error:
+            raise SourceError(f"{self.name} is damaged or cut short: {error}") from None
+
+
+def as_utf8(pieces: Iterator[bytes], layout: Layout, name: str) -> Iterator[bytes]:
+    """UTF-8 without a byte-order mark, and with every kind of line end as a line feed."""
+    if not layout.is_utf8:
+        pieces = _transcoded(pieces, layout.encoding, name)
+    first = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
+    after_return = False
+    for piece in chain([first], pieces):
+        if after_return:
+            piece = piece.removeprefix(b"\n")
+        after_return = piece.endswith(b"\r")
+        if b"\r" in piece:
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if piece:
+            yield piece
+
+
+def _transcoded(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    for piece in chain(pieces, [b""]):
+        try:
+            text = decoder.decode(piece, final=not piece)
+            converted = text.encode()
+        except UnicodeError as error:
+            before = piece[: getattr(error, "start", 0)].decode(encoding, "replace")
+            line += before.count("\n")
+            raise SourceError(f"{name}:{line} is not {encoding}; check --encoding") from None
+        line += text.count("\n")
+        if converted:
+            yield converted
+
+
+def whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes | None]:
+    """Blocks that end with a line, and None in place of each line that is too long."""
+    held: list[bytes] = []
+    size = 0
+    for piece in pieces:
+        end = piece.rfind(b"\n") + 1
+        if end:
+            first = piece.index(b"\n")
+            if size + first > MAX_RECORD:
+                yield None
+                block = piece[first + 1 : end]
+            else:
+                block = b"".join([*held, memoryview(piece)[:end]])
+            if block:
+                yield block
+            held, size = [], 0
+        size += len(piece) - end
+        held.append(piece[end:])
+        if size > MAX_RECORD:
+            held.clear()
+    if size:
+        yield None if size > MAX_RECORD else b"".join(held)
+
+
+def split_lines(block: bytes) -> list[bytes]:
+    """Each line with its line feed. This is faster than `bytes.split`."""
+    return io.BytesIO(block).readlines()
