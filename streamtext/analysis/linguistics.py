@@ -18,6 +18,7 @@ _COMPONENTS = {
     "pos": _TAGGING,
     "entities": ("ner",),
 }
+_NEW_STRINGS = 300_000  # a pipeline keeps every word it meets, so after so many it is loaded anew
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -28,11 +29,7 @@ def pipeline(name: str, kinds: frozenset[str]) -> Any:
         import spacy
     # spacy.load imports any package that it is given, and snapshots must not name code to run.
     if name not in spacy.util.get_installed_models():
-        raise ConfigError(
-            f"spaCy's pipeline {name!r} is not installed: run python -m spacy download {PIPELINE}"
-            if name == PIPELINE
-            else f"spaCy's pipeline {name!r} is not installed"
-        )
+        raise ConfigError(f"spaCy's pipeline {name!r} is missing: python -m spacy download gets it")
     wanted = {part for kind in kinds for part in _COMPONENTS[kind]}
     unwanted = {"parser", "senter"}.union(*_COMPONENTS.values()) - wanted
     nlp = spacy.load(name, exclude=sorted(unwanted))
@@ -52,11 +49,15 @@ def tokenizer(argument: str) -> Callable[[str], list[str]]:
     kinds = frozenset(filter(None, map(str.strip, listed.split(","))))
     if unknown := kinds - _COMPONENTS.keys():
         raise ConfigError(f"spaCy gives {', '.join(_COMPONENTS)}; not {', '.join(sorted(unknown))}")
-    nlp = pipeline(name or PIPELINE, kinds)
+    name = name or PIPELINE
+    most_strings = len(pipeline(name, kinds).vocab.strings) + _NEW_STRINGS
 
     def tokens(text: str) -> list[str]:
         if len(text) > MAX_TEXT:
             raise ValueError(f"spaCy takes {MAX_TEXT:,} characters, not {len(text):,}")
+        nlp = pipeline(name, kinds)
+        if len(nlp.vocab.strings) > most_strings:
+            pipeline.cache_clear()
         return list(_features(nlp(readable(text)), kinds))
 
     return tokens
