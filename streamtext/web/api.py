@@ -1,0 +1,178 @@
+"""POST /predict, POST /learn and GET /model."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from aiohttp import web
+
+from streamtext.errors import BadRecord
+from streamtext.models.batches import Batch, Rejected
+from streamtext.models.label_rule import text_of
+from streamtext.records import ExampleParser, Messages, RequestParser, decoding
+from streamtext.records.fields import Field
+from streamtext.version import VERSION
+from streamtext.web import openapi
+from streamtext.web.backend import Backend
+from streamtext.web.bodies import MOST_MESSAGES, Room
+from streamtext.web.guards import JSON, Refusal
+from streamtext.web.screening import screen
+
+_UNREADABLE = ("json", "encoding", "binary", "too_deep")
+_MOST_PROBABILITIES = 1_000_000
+_PROBABILITY_BYTES = 30
+_MOST_LISTED = 100
+_NO_POST = b'{"id":null,"error":"the message has no text"}'
+
+
+def reply(value: object) -> web.Response:
+    return web.Response(body=decoding.encode(value), content_type=JSON)
+
+
+class Api:
+    def __init__(self, backend: Backend, room: Room) -> None:
+        self.room = room
+        self._backend = backend
+        self._engine = backend.engine
+        layout = backend.layout
+        self._examples = ExampleParser(layout)
+        # A body is JSON, has no Kafka key or headers, and is always due a reply.
+        text, label, named = map(Field, (layout.text_field, layout.label_field, layout.id_field))
+        self._teachable = not (layout.format == "text" or text.outside or label.outside)
+        self._requests = RequestParser(
+            replace(
+                layout,
+                format=None,
+                skip_missing=False,
+                text_field="text" if text.outside else text.name,
+                id_field="id" if named.outside else named.name,
+            )
+        )
+
+    async def read(self, request: web.Request) -> tuple[Any, int]:
+        """The body's JSON, and its size."""
+        body = self.room.arrived(request) or await self.room.wait(request)
+        return self._decode(body), len(body)
+
+    def _decode(self, body: bytes) -> Any:
+        try:
+            value = decoding.decode_exactly(body)
+        except BadRecord as error:
+            raise self._bad(error) from None
+        if type(value) is list and len(value) > MOST_MESSAGES:
+            raise Refusal(413, f"the list has more than {MOST_MESSAGES:,} messages")
+        return value
+
+    def _bad(self, error: BadRecord, **more: object) -> Refusal:
+        self._engine.rejections.by_reason[error.reason] += 1
+        return Refusal(400 if error.reason in _UNREADABLE else 422, str(error), **more)
+
+    async def predict(self, request: web.Request) -> web.Response:
+        body = self.room.arrived(request) or await self.room.wait(request)
+        message = body if body.startswith(b"{") else self._decode(body)
+        if type(message) is list:
+            return await self._predict_many(message, len(body))
+        requests = self._requests.parse(Messages([message]))
+        await requests.answer_through(self._engine)
+        replies = requests.replies()
+        status = 200
+        if requests.errors or not replies:
+            status = self._bad(requests.errors.get(0, BadRecord("", "missing"))).status
+        return web.Response(
+            body=replies[0] if replies else _NO_POST, status=status, content_type=JSON
+        )
+
+    async def _predict_many(self, messages: list[Any], size: int) -> web.Response:
+        await self._engine.ready()
+        labels = len(self._engine.model.labels)
+        if len(messages) * labels > _MOST_PROBABILITIES:
+            most = _MOST_PROBABILITIES // labels
+            raise Refusal(413, f"with {labels:,} labels, a list takes at most {most:,} requests")
+        with self.room.holding(max(size, len(messages) * labels * _PROBABILITY_BYTES)):
+            requests = self._requests.parse(Messages(messages))
+            await requests.answer_through(self._engine)
+        replies = requests.replies()
+        if len(replies) < len(messages):
+            placed = dict(zip(requests.places, replies, strict=True))
+            replies = [placed.get(index, _NO_POST) for index in range(len(messages))]
+        self._engine.rejections.by_reason.update(e.reason for e in requests.errors.values())
+        return web.Response(body=b"[%b]" % b",".join(replies), content_type=JSON)
+
+    async def learn(self, request: web.Request) -> web.Response:
+        return await self.teach(*await self.read(request))
+
+    async def teach(self, sent: Any, size: int) -> web.Response:
+        """Write one message or a list to the training topic: all of them, or none if one is bad."""
+        if not self._teachable:
+            raise Refusal(
+                409, "this service's examples are not JSON alone; send them to its training topic"
+            )
+        messages = sent if type(sent) is list else [sent]
+        with self.room.holding(size):
+            await self._engine.ready()
+            batch = self._examples.parse(Messages(messages, str))
+            screen(batch, self._engine.model)
+            if batch.rejected:
+                self._engine.rejections.by_reason.update(each.reason for each in batch.rejected)
+                raise _refusal(422, {int(str(r.origin)): r for r in batch.rejected}, sent, 0)
+            try:
+                keyed = [(key, decoding.encode(messages[index])) for index, key in _keys(batch)]
+            except BadRecord as error:
+                raise self._bad(error) from None
+            refused = await self._backend.submit(keyed) if keyed else {}
+        if refused:
+            places = [index for index, _ in _keys(batch)]
+            by_place = {places[index]: rejected for index, rejected in refused.items()}
+            raise _refusal(409, by_place, sent, len(keyed) - len(refused))
+        return reply(
+            {"learned": len(keyed)} | ({"skipped": batch.skipped} if batch.skipped else {})
+        )
+
+    async def model(self, _: web.Request) -> web.Response:
+        await self._engine.ready()
+        model, metrics = self._engine.model, self._engine.metrics
+        return reply(
+            {
+                "algorithm": model.algorithm,
+                "examples": model.examples,
+                "labels": {text_of(label): count for label, count in model.labels.items()},
+                "features": model.feature_count,
+                "bytes": model.bytes_used,
+                "inexact": model.inexact,
+                "accuracy": metrics.accuracy,
+                "recent_accuracy": metrics.recent_accuracy,
+                "drift_alarms": metrics.alarms,
+                "ready": self._backend.ready,
+                "lag": dict(self._backend.lag()),
+                "version": VERSION,
+            }
+        )
+
+    async def description(self, _: web.Request) -> web.Response:
+        return reply(openapi.describe(self._backend.layout))
+
+
+def _keys(batch: Batch) -> list[tuple[int, bytes]]:
+    """Each message's index and key. By text, so that a correction follows its example in Kafka."""
+    assert batch.trace is not None
+    found = [(batch.trace(index)[0], text) for index, text in enumerate(batch.texts)]
+    found += [(correction.origin, correction.text) for _, correction in batch.corrections]
+    return sorted([(int(str(origin)), _key(document)) for origin, document in found])
+
+
+def _key(document: Any) -> bytes:
+    text = str(document[0] if type(document) is tuple else document)
+    return b"%08x" % zlib.crc32(text.encode(errors="replace"))
+
+
+def _refusal(status: int, bad: Mapping[int, Rejected], sent: Any, learned: int) -> Refusal:
+    listed = [
+        {"index": index, "reason": bad[index].reason, "error": bad[index].message}
+        for index in sorted(bad)[:_MOST_LISTED]
+    ]
+    message = bad[min(bad)].message
+    if type(sent) is list:
+        outcome = "the others are learned" if learned else "nothing is learned"
+        message = f"message {min(bad)}: {message} ({len(bad):,} refused; {outcome})"
+    return Refusal(status, message, learned=learned, rejected=listed)

@@ -1,0 +1,65 @@
+"""What the server needs of the service behind it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from streamtext.engine import Engine, Rejected
+from streamtext.records import ExampleParser, Layout, Messages
+from streamtext.web.latency import Latency
+
+
+class Backend(Protocol):
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def layout(self) -> Layout: ...
+
+    @property
+    def ready(self) -> bool:
+        """Whether the model has caught up with the training topic."""
+
+    @property
+    def reply_latency(self) -> Latency:
+        """How long batches of Kafka requests waited for their replies."""
+
+    @property
+    def backed_up_at(self) -> float | None:
+        """When a snapshot was last uploaded: 0 for not yet, and None without backups."""
+
+    def problem(self) -> str | None:
+        """Why the process should be restarted, if it should."""
+
+    def lag(self) -> Mapping[str, int]:
+        """How many messages wait, by kind of topic: `training`, and perhaps `requests`."""
+
+    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
+        """Add (key, JSON) messages to the training topic; return once they are durable.
+
+        Gives those that the model is known to have refused, by index. Raises a `StreamtextError`
+        if they may not be durable.
+        """
+
+
+class Direct:
+    """A backend that teaches an engine at once, and keeps no copy of the messages."""
+
+    ready = True
+    backed_up_at = None
+
+    def __init__(self, engine: Engine, layout: Layout | None = None) -> None:
+        self.engine = engine
+        self.layout = layout or Layout()
+        self.reply_latency = Latency()
+        self._parser = ExampleParser(self.layout)
+
+    def problem(self) -> str | None:
+        return None
+
+    def lag(self) -> Mapping[str, int]:
+        return {"training": 0}
+
+    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
+        batch = self._parser.parse(Messages([value for _, value in messages], "message {}".format))
+        await self.engine.apply(batch)
+        return {int(str(each.origin).split()[1]): each for each in batch.rejected}

@@ -1,0 +1,71 @@
+"""Shares out an answer's explanation among the words of its text.
+
+Features are found by scanning runs of words alone, so this holds for any feature settings.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+from streamtext.text.features import Features
+from streamtext.text.scanner import Scanner
+
+_MOST_WORDS = 400  # those after it stay plain
+_LONGEST_WORD = 200
+_SCRATCH_BYTES = 1 << 26
+
+
+def coloured(
+    text: str, features: Features, explanation: Sequence[tuple[str, float]]
+) -> list[tuple[str, float]]:
+    """The whole text in pieces, each with what it adds to the answer."""
+    words = list(islice(_words(text, Scanner(features, _SCRATCH_BYTES)), _MOST_WORDS))
+    owners = _owners(text, words, features)
+    amounts = [0.0] * len(words)
+    for feature, contribution in explanation:
+        for word in owners[feature]:
+            amounts[word] += contribution / len(owners[feature])
+    pieces: list[tuple[str, float]] = []
+    done = 0
+    for (start, end), amount in zip(words, amounts, strict=True):
+        pieces += [(text[done:start], 0.0), (text[start:end], amount)]
+        done = end
+    return [piece for piece in [*pieces, (text[done:], 0.0)] if piece[0]]
+
+
+def _words(text: str, scanner: Scanner) -> Iterator[tuple[int, int]]:
+    """Where the tokens are. A run without spaces stays whole if its tokens are spelled anew."""
+    for run in re.finditer(rf"\S{{1,{_LONGEST_WORD}}}", text):
+        tokens = scanner.words(run[0])
+        lowered, places, at = run[0].lower(), [], 0
+        for token in tokens:
+            if len(lowered) != len(run[0]) or (at := lowered.find(token.lower(), at)) < 0:
+                break
+            places.append((run.start() + at, run.start() + (at := at + len(token))))
+        # A stem is found too, but only the whole word is sure to have the word's features.
+        whole = scanner.features.stemmer is not None or not tokens or len(places) < len(tokens)
+        yield from [run.span()] if whole else places
+
+
+def _owners(text: str, words: list[tuple[int, int]], features: Features) -> dict[str, list[int]]:
+    """For each feature, the first and last words of each shortest run that has it."""
+
+    @cache
+    def found(first: int, last: int) -> frozenset[str]:
+        if first > last:
+            return frozenset()
+        scanner = Scanner(features, _SCRATCH_BYTES)
+        scanner.scan(text[words[first][0] : words[last][1]], True)
+        return frozenset(map(scanner.vocabulary.name, range(scanner.vocabulary.size)))
+
+    reach = max(features.ngrams - 1, features.negation)
+    if features.ngrams > 1 and (features.stop_words or features.vocabulary is not None):
+        reach += 3  # a pair may bridge words that were dropped
+    owners: dict[str, list[int]] = defaultdict(list)
+    for last in range(len(words)):
+        for first in range(max(0, last - reach), last + 1):
+            for feature in found(first, last) - found(first + 1, last) - found(first, last - 1):
+                owners[feature] += [first, last]
+    return owners

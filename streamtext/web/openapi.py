@@ -1,0 +1,159 @@
+"""The OpenAPI description, with the field names that this service reads."""
+
+from typing import Any
+
+from streamtext.records import Layout
+from streamtext.text.named import MAX_TEXT
+from streamtext.version import VERSION
+from streamtext.web.bodies import MOST_MESSAGES
+
+Schema = dict[str, Any]
+
+_LABEL = ["string", "integer", "boolean"]
+_REFUSALS = {
+    "400": "The body is not JSON.",
+    "408": "The body came too slowly.",
+    "413": "The body or the list is too large.",
+    "415": "The content type is not application/json, or the body is compressed.",
+    "422": "A message is bad, and nothing was done.",
+    "429": "Too many requests are in progress, and nothing was done.",
+}
+
+
+def describe(layout: Layout) -> Schema:
+    probe = {"200": {"description": "Yes."}, "503": {"description": "No; `status` says why."}}
+    learn = _post("learn", "Learn examples, and answer once they are durable.", "Example")
+    learn["responses"] |= {
+        "200": _response("All are durable.", _named("Learned")),
+        "409": _response("The model refused the messages listed; it took the others."),
+        "503": _response("The messages may not be durable."),
+    }
+    predict = _post("predict", "Answer for one text, or each of a list.", "Request")
+    answers = {"type": "array", "items": {"anyOf": [_named("Reply"), _named("Error")]}}
+    predict["responses"]["200"] = _response(
+        "The reply, or one for each request in order.", {"anyOf": [_named("Reply"), answers]}
+    )
+    model = _operation("model", "What the model has learned, and how well it does.")
+    model["responses"]["200"] = _response("The figures.", _named("Model"))
+    metrics = _operation("metrics", "Prometheus metrics.")
+    metrics["responses"]["200"] = {"description": "Text in Prometheus's format."}
+    open_to_all = {"security": [], "responses": probe}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "streamtext", "version": VERSION},
+        "security": [{"token": []}, {}],
+        "paths": {
+            "/predict": {"post": predict},
+            "/learn": {"post": learn},
+            "/model": {"get": model},
+            "/metrics": {"get": metrics},
+            "/healthz": {"get": _operation("healthz", "Are the workers alive?") | open_to_all},
+            "/readyz": {"get": _operation("readyz", "Has the model caught up?") | open_to_all},
+        },
+        "components": {
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "schemas": _messages(layout) | _replies(),
+        },
+    }
+
+
+def _messages(layout: Layout) -> Schema:
+    shared = {
+        layout.text_field: {"type": "string", "maxLength": MAX_TEXT},
+        layout.features_field or "features": _of("object", "Metadata, such as the author."),
+    }
+    example = {
+        layout.label_field: _of([*_LABEL, "array"], "A list only for the multi-label model."),
+        layout.weight_field or "weight": {"type": "number", "minimum": 1e-6, "maximum": 1e9},
+        layout.action_field or "action": {"enum": ["learn", "unlearn", "relabel", "drop_label"]},
+        "old_label": _of(_LABEL, "For relabel."),
+    }
+    request = {
+        layout.id_field: {"description": "Any value; the reply repeats it."},
+        "explain": _of("boolean", "Whether to list the features behind the answer."),
+    }
+    return {
+        "Example": _object(shared | example, layout.label_field),
+        "Request": _object(shared | request, layout.text_field),
+    }
+
+
+def _replies() -> Schema:
+    contribution = _object({"feature": _of("string"), "contribution": _of("number")})
+    rejected = _object({"index": _of("integer"), "reason": _of("string"), "error": _of("string")})
+    counts = {"type": "object", "additionalProperties": _of("integer")}
+    answer = {
+        "id": {},
+        "label": _of([*_LABEL, "array", "null"], "Null before any training."),
+        "probability": _of("number"),
+        "probabilities": {"type": "object", "additionalProperties": _of("number")},
+        "known": _of("integer", "How many of the text's features the model has seen."),
+        "examples": _of("integer", "How many examples the model had learned."),
+    }
+    sometimes = {
+        "unsure": _of("boolean", "Present when the probability is under --min-confidence."),
+        "explanation": {"type": "array", "items": contribution},
+    }
+    model = {
+        "algorithm": _of("string"),
+        "examples": _of("integer"),
+        "labels": counts,
+        "features": _of("integer"),
+        "bytes": _of("integer"),
+        "inexact": _of("array", "Why the model is not the plain sum of its examples."),
+        "accuracy": _of(["number", "null"]),
+        "recent_accuracy": _of(["number", "null"]),
+        "drift_alarms": _of("integer"),
+        "ready": _of("boolean"),
+        "lag": counts,
+        "version": _of("string"),
+    }
+    learned = {"learned": _of("integer"), "skipped": _of("integer", "Left out by the label map.")}
+    error = {
+        "id": {},
+        "error": _of("string"),
+        "learned": _of("integer"),
+        "rejected": {"type": "array", "items": rejected},
+    }
+    return {
+        "Reply": _object(answer | sometimes, *answer),
+        "Learned": _object(learned, "learned"),
+        "Model": _object(model, *model),
+        "Error": _object(error, "error"),
+    }
+
+
+def _operation(name: str, summary: str) -> Schema:
+    refusals = {
+        "401": _response("The token is missing or wrong."),
+        "403": _response("The Host or the Origin is not this service's."),
+    }
+    return {"operationId": name, "summary": summary, "responses": refusals}
+
+
+def _post(name: str, summary: str, message: str) -> Schema:
+    several = {"type": "array", "items": _named(message), "maxItems": MOST_MESSAGES}
+    operation = _operation(name, summary)
+    operation["responses"] |= {status: _response(why) for status, why in _REFUSALS.items()}
+    body = {"required": True, "content": _content({"oneOf": [_named(message), several]})}
+    return operation | {"requestBody": body}
+
+
+def _response(description: str, schema: Schema | None = None) -> Schema:
+    return {"description": description, "content": _content(schema or _named("Error"))}
+
+
+def _content(schema: Schema) -> Schema:
+    return {"application/json": {"schema": schema}}
+
+
+def _named(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _object(properties: Schema, *required: str) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def _of(kind: str | list[str], description: str = "") -> Schema:
+    return {"type": kind} | ({"description": description} if description else {})

@@ -1,0 +1,151 @@
+"""The live page's files, and the data that it asks for. It gets every label as a string."""
+
+import asyncio
+import time
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+from streamtext.errors import BadRecord
+from streamtext.models.label_rule import text_of
+from streamtext.web.api import Api, reply
+from streamtext.web.backend import Backend
+from streamtext.web.colouring import coloured
+from streamtext.web.guards import Guard, Refusal
+from streamtext.web.history import History
+
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+_CHANCES = 5
+_WORDS_REST = 20  # the vocabulary is walked for at most one part in so many of the time
+
+
+class Page:
+    def __init__(self, backend: Backend, api: Api, guard: Guard) -> None:
+        self.history = History(backend)
+        self._backend = backend
+        self._api = api
+        self._guard = guard
+        folder = Path(__file__).with_name("static")
+        self._files = {path.name: path for path in folder.iterdir() if path.suffix in _TYPES}
+        self._words: list[Any] = []
+        self._words_of: object = None
+        self._words_due = 0.0
+        self._walking = asyncio.Lock()
+        self._colouring = asyncio.Lock()  # so that pages cannot take every thread
+
+    async def shell(self, request: web.Request) -> web.Response:
+        """Without the token the status is 401, and the page asks for it."""
+        response = self._file("index.html")
+        try:
+            self._guard.check(request)
+        except Refusal as refusal:
+            if refusal.status != 401:
+                return refusal.response()
+            response.set_status(401)
+            response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+
+    async def asset(self, request: web.Request) -> web.Response:
+        if request.match_info["name"] not in self._files:
+            raise web.HTTPNotFound
+        return self._file(request.match_info["name"])
+
+    def _file(self, name: str) -> web.Response:
+        path = self._files[name]
+        return web.Response(
+            text=path.read_text("utf-8"), content_type=_TYPES[path.suffix], headers=_HEADERS
+        )
+
+    async def state(self, request: web.Request) -> web.Response:
+        try:
+            after = float(request.query.get("after", 0))
+        except ValueError:
+            raise Refusal(400, "after must be a number of seconds") from None
+        engine = self._backend.engine
+        await engine.ready()
+        return reply(
+            {
+                "algorithm": engine.model.algorithm,
+                "examples": engine.model.examples,
+                "features": engine.model.feature_count,
+                "labels": list(map(text_of, engine.model.labels)),
+                "rejected": engine.rejections.by_reason.total(),
+                "ready": self._backend.ready,
+                "problem": self._backend.problem(),
+                "history": self.history.after(after),
+                "confusion": self._confusion(),
+            }
+        )
+
+    def _confusion(self) -> dict[str, Any] | None:
+        """The latest examples' matrix as (truth, choice, count) cells; None for multi-label."""
+        confusion = self._backend.engine.metrics.recent()["confusion"]
+        if confusion is None:
+            return None
+        rows = enumerate(confusion["matrix"])
+        return {
+            "labels": list(map(text_of, confusion["labels"])),
+            "cells": [(y, x, count) for y, row in rows for x, count in enumerate(row) if count],
+        }
+
+    async def words(self, _: web.Request) -> web.Response:
+        engine = self._backend.engine
+        async with self._walking:
+            await engine.ready()
+            model, started = engine.model, time.monotonic()
+            version = (model.labels, model.feature_count)
+            if version != self._words_of and started >= self._words_due:
+                most = 6 if len(version[0]) > 7 else 16
+                telling = await asyncio.to_thread(model.telling_features, most)
+                self._words = [(text_of(label), words) for label, words in telling.items()]
+                self._words_of = version
+                self._words_due = started + _WORDS_REST * (time.monotonic() - started)
+        return reply(self._words)
+
+    async def explain(self, request: web.Request) -> web.Response:
+        """Leaves the engine's counts alone: the page asks again whenever the model changes."""
+        (text,) = await self._fields(request, "text")
+        engine = self._backend.engine
+        with self._api.room.holding(len(text)):
+            async with self._colouring:
+                await engine.ready()
+                model = engine.model
+                try:
+                    answer = model.answer(text, explain=True, min_confidence=engine.min_confidence)
+                    pieces = await asyncio.to_thread(
+                        coloured, text, model.features, answer.explanation or []
+                    )
+                except BadRecord as error:
+                    raise Refusal(422, str(error)) from None
+        chosen = answer.label if isinstance(answer.label, list) else [answer.label]
+        ranked = sorted(answer.probabilities.items(), key=lambda item: -item[1])
+        return reply(
+            {
+                "chosen": [text_of(label) for label in chosen if label is not None],
+                "chances": [(text_of(label), chance) for label, chance in ranked[:_CHANCES]],
+                "known": answer.known,
+                "unsure": answer.unsure,
+                "pieces": pieces,
+            }
+        )
+
+    async def teach(self, request: web.Request) -> web.Response:
+        text, label = await self._fields(request, "text", "label")
+        return await self._api.teach(self._backend.layout.compose(text, label), len(text))
+
+    async def _fields(self, request: web.Request, *names: str) -> list[str]:
+        message, _ = await self._api.read(request)
+        if isinstance(message, dict) and all(isinstance(message.get(n), str) for n in names):
+            return [message[name] for name in names]
+        raise Refusal(422, f"expected an object with the strings {' and '.join(names)}")

@@ -1,0 +1,94 @@
+// The four charts over time. `history` has a point for each second.
+
+import { COLOURS, REST, colourOf, empty, find, key, make, name, percent, short } from "./dom.js";
+import { Plot, ceiling } from "./plot.js";
+
+const SPANS_S = [30, 60, 120, 300, 600];
+const COLUMNS = 30;
+
+function card(id, figure, unit, keys) {
+  find(`#${id} .figure`).replaceChildren(name(figure), make("small", {}, unit));
+  find(`#${id} .legend`).replaceChildren(...keys.map(([label, colour]) => key(label, colour)));
+  return find(`#${id} .chart`);
+}
+
+function lines(id, frame, history, series, figure, unit) {
+  const box = card(id, figure, unit, series.map(([label], place) => [label, COLOURS[place]]));
+  const high = ceiling(Math.max(...series.flatMap(([, read]) => history.map(read))));
+  const plot = new Plot(box, { ...frame, high, format: short, title: `${id} over time` });
+  series.forEach(([, read], place) =>
+    plot.line(history.map((point) => [point.time, read(point)]), COLOURS[place]));
+}
+
+function throughput(frame, history) {
+  const series = [["learned", (point) => point.learned], ["answered", (point) => point.answered]];
+  const { learned, answered } = history.at(-1);
+  lines("throughput", frame, history, series, short(learned + answered), "texts a second");
+}
+
+function lag(frame, history) {
+  const latest = history.at(-1).lag;
+  const series = Object.keys(latest).map((topic) => [topic, (point) => point.lag[topic] ?? 0]);
+  const total = Object.values(latest).reduce((a, b) => a + b, 0);
+  lines("lag", frame, history, series, short(total), "messages behind");
+}
+
+function accuracy(frame, history) {
+  const points = history.filter((p) => p.accuracy !== null).map((p) => [p.time, p.accuracy]);
+  if (!points.length) {
+    return card("accuracy", "–", "", []).replaceChildren(empty("Appears as examples arrive."));
+  }
+  const alarms = history.filter((point) => point.alarms);
+  const keys = [["tested before learning", COLOURS[0]]];
+  if (alarms.length) keys.push(["drift", "var(--bad)"]);
+  const box = card("accuracy", percent(points.at(-1)[1], 1), "of the latest examples", keys);
+  const low = Math.min(0.8, Math.floor(5 * Math.min(...points.map(([, value]) => value))) / 5);
+  const plot = new Plot(box, { ...frame, low, high: 1, format: percent, title: "accuracy over time" });
+  plot.line(points, COLOURS[0]);
+  for (const point of alarms) plot.mark(point.time);
+}
+
+// Label counts in a Map, since a label may be "__proto__". Null stands for the rarer labels.
+function tally(points) {
+  const counts = new Map();
+  for (const [label, count] of points.flatMap((point) => point.mix)) {
+    counts.set(label, (counts.get(label) ?? 0) + count);
+  }
+  return [counts, [...counts.values()].reduce((a, b) => a + b, 0)];
+}
+
+function mix(frame, history, labels) {
+  const [counts, total] = tally(history);
+  const ranked = [...counts.keys()].filter((label) => label !== null)
+    .sort((a, b) => counts.get(b) - counts.get(a));
+  if (!ranked.length) {
+    return card("mix", "–", "", []).replaceChildren(empty("Appears as texts are answered."));
+  }
+  const shown = labels.length > COLOURS.length
+    ? ranked.slice(0, 4).sort().map((label, place) => [label, COLOURS[place]])
+    : labels.filter((label) => counts.has(label)).map((label) => [label, colourOf(labels, label)]);
+  const keys = counts.size > shown.length ? [...shown, ["all others", REST]] : shown;
+  const box = card("mix", ranked[0], percent(counts.get(ranked[0]) / total), keys);
+  const plot = new Plot(box, { ...frame, high: 1, format: percent, title: "predicted labels over time" });
+  const step = frame.span / COLUMNS;
+  for (let to = Math.ceil(frame.now / step) * step; to > frame.now - frame.span; to -= step) {
+    const [part, size] = tally(history.filter((point) => point.time > to - step && point.time <= to));
+    if (!size) continue;
+    const end = Math.min(to, frame.now);
+    let filled = 0;
+    for (const [label, colour] of shown) {
+      const share = (part.get(label) ?? 0) / size;
+      plot.block(to - step, end, filled, filled + share, colour);
+      filled += share;
+    }
+    if (filled < 0.999) plot.block(to - step, end, filled, 1, REST);
+  }
+}
+
+export function drawCharts(history, labels) {
+  if (!history.length) return;
+  const now = history.at(-1).time;
+  const span = SPANS_S.find((seconds) => seconds >= now - history[0].time) ?? SPANS_S.at(-1);
+  const visible = history.filter((point) => point.time >= now - span);
+  for (const draw of [throughput, accuracy, lag, mix]) draw({ now, span }, visible, labels);
+}
