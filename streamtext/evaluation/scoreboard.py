@@ -29,13 +29,13 @@ class Scoreboard:
 
     def __init__(self, state: dict[str, Any] | None = None, detector: Plugin | None = None) -> None:
         self._tally = Tally(_MOST_PAIRS)
-        self._numbering = Numbering()
+        self._numbering = Numbering(names=state["labels"] if state else ())
         self._window = Outcomes(False)
         self._drift = state["drift"] if state else None
         self._monitor = None if detector is None else Monitor(detector, self._drift)
+        if self._monitor is not None:
+            self._monitor.prepare()
         if state:
-            for label in state["labels"]:
-                self._numbering.number(label)
             self._tally.restore(state["lifetime"])
             self._window.multi = state["lifetime"]["multi"]
             for name in _COLUMNS:

@@ -9,7 +9,7 @@ cdef double _FADE, _SIGMAS
 cdef class Monitor:
     cdef readonly Py_ssize_t count
     cdef readonly list latest
-    cdef object _make, _detector
+    cdef object _plugin, _make, _detector
     cdef list _history
     cdef long long _examples, _previous
     cdef Py_ssize_t _mistakes, _switches

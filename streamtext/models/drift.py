@@ -30,12 +30,19 @@ class Monitor:
 
     def __init__(self, detector: Plugin, state: dict[str, Any] | None = None) -> None:
         state = state or {}
-        self._make = resolve(detector, "detector")
+        self._plugin = detector
+        self._make: Any = None
         self.count = int(state.get("count", 0))
         """How many alarms there have been."""
         self.latest = [Alarm(*alarm) for alarm in state.get("latest", ())]
         self._examples, self._mistakes, self._switches, self._previous = state.get("block", [0] * 4)
-        self._retell([int(mistakes) for mistakes in state.get("history", ())])
+        self._history = [int(mistakes) for mistakes in state.get("history", ())]
+
+    def prepare(self) -> None:
+        """Call before `add`. Importing a detector is slow, and answering needs none."""
+        if self._make is None:
+            self._make = resolve(self._plugin, "detector")
+            self._retell(self._history)
 
     def add(self, outcomes: Outcomes) -> int:
         """Returns the number of new alarms."""

@@ -1,5 +1,6 @@
 """One numbering for the labels of outcomes that come from different models or moments."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from streamtext.models.label_rule import Label, key_of
@@ -9,13 +10,15 @@ from streamtext.models.results import Outcomes
 class Numbering:
     """Numbers never change, although a model's do when it drops a label or is replaced."""
 
-    def __init__(self, exact: bool = True) -> None:
+    def __init__(self, exact: bool = True, names: Iterable[Label] = ()) -> None:
         self.exact = exact
         self.names: list[Label] = []
         self._by_key: dict[str, int] = {}
         self._last: list[Label] = []  # the latest outcomes' labels, and their numbers here
         self._targets: list[int] = []
         self._same = True
+        for name in names:
+            self.number(name)
 
     def number(self, label: Label) -> int:
         number = self._by_key.setdefault(key_of(label, self.exact), len(self.names))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from streamtext.errors import ConfigError
+from streamtext.models.adaptive import DETECTOR, Adaptive
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.model import Model
 from streamtext.text.features import Features
@@ -12,7 +13,10 @@ from streamtext.text.features import Features
 
 @dataclass(frozen=True)
 class Recipe:
-    """The choices that a user has made. The rest are a snapshot's, or else the defaults."""
+    """The choices that a user has made. The rest are a snapshot's, or else the defaults.
+
+    Among the `settings`, "adapt" is true, false, or the drift detector to adapt with.
+    """
 
     algorithm: str | None = None
     features: Features | str | None = None
@@ -20,16 +24,23 @@ class Recipe:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def with_plugins(self, **plugins: Any) -> "Recipe":
-        """This recipe, with those of the tokenizer and stemmer that are given."""
+        """This recipe, with those of the tokenizer, stemmer and detector that are given."""
         given = {role: plugin for role, plugin in plugins.items() if plugin is not None}
-        return replace(self, feature_changes={**self.feature_changes, **given})
+        adapt = {"adapt": given.pop("detector")} if "detector" in given else {}
+        return replace(
+            self,
+            feature_changes={**self.feature_changes, **given},
+            settings={**self.settings, **adapt},
+        )
 
     def feature_settings(self, default: Any = "social") -> Features:
         return replace(Features.of(self.features or default), **self.feature_changes)
 
     def build(self) -> Model:
         """A new model."""
-        return self._build(self.algorithm or "naive-bayes", "social", {})
+        model = self._build(self.algorithm or "naive-bayes", "social", {})
+        detector = self._detector(None)
+        return Adaptive(model, detector) if detector else model
 
     def restore(self, state: dict[str, Any], *, convert: bool = False) -> Model:
         """The saved model. A choice that contradicts it is an error, except to `convert` it."""
@@ -39,12 +50,19 @@ class Recipe:
         model = self._build(algorithm, state["features"], state["settings"] if same_kind else {})
         if not (convert and same_kind):
             require_agreement(model, state)
+        if detector := self._detector(state.get("adapt", {}).get("detector")):
+            model = Adaptive(model, detector, lazy=not self.settings.get("adapt"))
         model.restore(state)
         return model
+
+    def _detector(self, saved: str | None) -> Any:
+        adapt = self.settings.get("adapt", saved)
+        return saved or DETECTOR if adapt is True else adapt
 
     def _build(self, algorithm: str, features: Any, saved: Mapping[str, Any]) -> Model:
         kind, preset = _lookup(algorithm)
         settings = {**saved, **preset, **self.settings}
+        settings.pop("adapt", None)
         make: Any = kind
         try:
             model: Model = make(self.feature_settings(features), **settings)

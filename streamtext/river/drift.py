@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from streamtext.errors import ConfigError, needs_extra
+from river.drift import ADWIN
+
+from streamtext.errors import ConfigError
 
 
 def adwin(delta: str = "") -> Callable[[], Any]:
     """The plugin `adwin`, or `adwin:DELTA`: a smaller delta gives fewer false alarms."""
-    with needs_extra("river"):
-        from river.drift import ADWIN
     try:
         significance = float(delta or 0.002)
     except ValueError:

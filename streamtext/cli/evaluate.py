@@ -1,0 +1,145 @@
+"""streamtext evaluate"""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streamtext.cli import model_options, record_options
+from streamtext.cli.evaluation_table import summary
+from streamtext.cli.options import as_json, bundle, model_path, option
+from streamtext.cli.progress import progress
+from streamtext.cli.terminal import counted
+from streamtext.errors import ConfigError, SourceError
+from streamtext.evaluation.figures import Figures
+from streamtext.models.algorithms import ALGORITHMS
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.records import Layout, RejectTally
+from streamtext.snapshot import Positions, load
+from streamtext.training.assess import Method, assess
+from streamtext.training.passes import Passes
+
+log = logging.getLogger("streamtext")
+
+
+def _algorithms(_: object, __: object, given: tuple[str, ...]) -> list[str]:
+    names = [name.strip() for each in given for name in each.split(",") if name.strip()]
+    return list(dict.fromkeys(names))
+
+
+def _method(
+    split_field: str | None, train_split: str | None, test_split: str | None, **choices: Any
+) -> dict[str, Any]:
+    if split_field or train_split or test_split:
+        choices["split"] = split_field or "split", train_split or "train", test_split or "test"
+    return choices
+
+
+_METHOD = [
+    option("--delay", type=int, default=0, help="Learn each label so many examples late."),
+    option("--hold-out", type=float, metavar="FRACTION", help="Test on this share, as in 0.2."),
+    option("--folds", type=int, help="Cross-validate in so many folds."),
+    option("--split-field", metavar="FIELD", help="Learn and test by this field's value."),
+    option("--train-split", metavar="VALUE", help="The split to learn [train]."),
+    option("--test-split", metavar="VALUE", help="The split to test on [test]."),
+    option("--keep-order", is_flag=True, help="Do not shuffle a file that is sorted by label."),
+]
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, allow_dash=True))
+@option(
+    "--algorithm",
+    "algorithms",
+    multiple=True,
+    callback=_algorithms,
+    metavar="A,B,..",
+    help=f"One or several of {', '.join(ALGORITHMS)} [naive-bayes].",
+)
+@model_path("Test this saved model, which learns nothing.", required=False)
+@bundle("choices", _method, _METHOD)
+@as_json
+@option("--html", type=click.Path(dir_okay=False), help="Also write a report with charts.")
+@model_options.recipe_without_algorithm
+@record_options.example_files
+@record_options.rejects
+def command(
+    file: str,
+    algorithms: list[str],
+    path: str | None,
+    choices: dict[str, Any],
+    as_json: bool,
+    html: str | None,
+    recipe: Recipe,
+    layout: Layout,
+    rejects: str | None,
+) -> None:
+    """Measure how well models do on a labelled FILE; - is standard input.
+
+    By default each example is answered for and then learned, in the file's order.
+    """
+    method = Method(**choices, learn=path is None)
+    render = None if html is None else _renderer(html, [file, path])
+    recipes = {name: replace(recipe, algorithm=name) for name in algorithms} or {"": recipe}
+    # Models come first, so that a wrong setting shows before any reading.
+    models = {name: _maker(each, path) for name, each in recipes.items()}
+    reports = []
+    with (
+        RejectTally(rejects) as tally,
+        Passes(file, layout, method.split[:1] if method.split else (), tally.add) as passes,
+        progress("evaluating") as passes.advance,
+    ):
+        for name, make in models.items():
+            on_error = None if reports else lambda rejected: tally.add([rejected])
+            report = assess(make, passes, method, explain=html is not None, on_error=on_error)
+            report["algorithm"] = name or report["algorithm"]
+            report["skipped"] += passes.rejected
+            report["notes"] += _notes(passes, None if method.learn or method.split else make())
+            reports.append(report)
+    for line in filter(None, [tally.summary(), *reports[0]["notes"]]):
+        log.warning("%s", line)
+    if not all(report["examples"] for report in reports):
+        raise SourceError(f"{passes.file.name} leaves no example to test on")
+    if render is not None and html is not None:
+        Path(html).write_text(render(reports, Path(passes.file.name).name), "utf-8", "replace")
+    if as_json:
+        click.echo(json.dumps(reports[0] if len(reports) == 1 else {"results": reports}))
+    else:
+        click.echo(summary(reports))
+
+
+def _maker(recipe: Recipe, path: str | None) -> Callable[[], Model]:
+    if path is None:
+        recipe.build()
+        return recipe.build
+    model = load(path, recipe=recipe)
+    return lambda: model
+
+
+def _renderer(html: str, inputs: list[str | None]) -> Callable[[list[Figures], str], str]:
+    target = Path(html)
+    if not target.parent.is_dir():
+        raise ConfigError(f"cannot write {html}: its folder does not exist")
+    if any(path and target.resolve() == Path(path).resolve() for path in inputs):
+        raise ConfigError(f"the report would overwrite {html}, which is an input")
+    from streamtext.analysis import pages
+
+    pages.environment()  # fails now if the extra is missing
+    return pages.evaluation_page
+
+
+def _notes(passes: Passes, saved: Model | None) -> list[str]:
+    notes = []
+    if passes.corrections:
+        notes.append(f"left out {counted(passes.corrections, 'correction')}")
+    if saved is not None:
+        next(passes.file.batches(Positions.of(saved)), None)
+        if passes.file.learned:
+            learned = counted(passes.file.learned, "record")
+            notes.append(f"the model has learned {learned} of this file, so the figures flatter it")
+    return notes

@@ -1,0 +1,74 @@
+"""Gathers one algorithm's outcomes, in bounded memory, into its report."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+from streamtext.evaluation.figures import Figures, figures
+from streamtext.evaluation.highlights import Curve, Explain, Mistakes
+from streamtext.evaluation.roc import Roc
+from streamtext.evaluation.tally import Tally
+from streamtext.models.batches import Rejected
+from streamtext.models.numbering import Numbering
+from streamtext.models.results import Outcomes
+
+_MOST_CONFUSED = 1000
+
+
+class Evaluation:
+    """Outcomes may come from several models, as in folds. With `explain`, mistakes say why."""
+
+    def __init__(
+        self,
+        *,
+        exact_labels: bool = False,
+        explain: bool = False,
+        on_error: Callable[[Rejected], object] | None = None,
+    ) -> None:
+        self.explain = explain
+        self._tally = Tally(_MOST_CONFUSED**2)
+        self.mistakes = Mistakes()
+        self.curve: Curve | None = None
+        self.skipped = 0
+        self._on_error = on_error
+        self._numbering = Numbering(exact_labels)
+        self._roc = Roc()
+        self._fold_ends = [(0, 0)]
+
+    def add(self, outcomes: Outcomes, documents: list[Any], explain: Explain | None = None) -> None:
+        """Take outcomes that have probabilities, and the `documents` that the model was given."""
+        if outcomes.skipped:
+            skipped = set(outcomes.skipped)
+            documents = [document for i, document in enumerate(documents) if i not in skipped]
+        outcomes = self._numbering.align(outcomes)
+        self._tally.add(outcomes)
+        self._roc.add(outcomes)
+        self.mistakes.add(outcomes, documents, explain)
+        if self.curve is not None:
+            self.curve.add(outcomes)
+
+    def end_fold(self) -> None:
+        self._fold_ends.append((self._tally.examples, self._tally.correct))
+
+    def skip(self, rejected: Rejected) -> None:
+        self.skipped += 1
+        if self._on_error is not None:
+            self._on_error(rejected)
+
+    def report(self) -> Figures:
+        """Plain data; docs/evaluation.md lists the fields."""
+        report = figures(self._tally, self._numbering.names, _MOST_CONFUSED)
+        for row in report["labels"]:
+            row["auc"], row["roc"] = self._roc.curve(self._numbering.number(row["label"]))
+        areas = [row["auc"] for row in report["labels"] if row["auc"] is not None]
+        return report | {
+            "auc": sum(areas) / len(areas) if areas else None,
+            "skipped": self.skipped,
+            "fold_accuracies": [
+                (correct - correct_before) / (examples - before)
+                for (before, correct_before), (examples, correct) in pairwise(self._fold_ends)
+                if examples > before
+            ],
+            "curve": [] if self.curve is None else self.curve.points(),
+            "mistakes": self.mistakes.worst(),
+        }

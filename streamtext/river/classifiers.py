@@ -1,0 +1,105 @@
+"""The models as River classifiers."""
+
+from typing import Any, ClassVar, Self
+
+from river import base
+
+from streamtext.errors import ConfigError
+from streamtext.models.adaptive import Adaptive
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.text.features import Features
+
+
+class _Adapter(base.Estimator):
+    _algorithm: ClassVar[str]
+
+    def __init__(
+        self, features: Features | str = "social", on: str | None = None, **kwargs: Any
+    ) -> None:
+        self.features = features
+        self.on = on
+        self.kwargs = kwargs  # River clones an estimator from the attributes named in __init__
+        self.model = Recipe(self._algorithm, features, settings=kwargs).build()
+
+    @classmethod
+    def wrap(cls, model: Model, on: str | None = None) -> Self:
+        """An estimator that goes on with `model`, for example one from `streamtext.load`."""
+        if model.algorithm != cls._algorithm:
+            raise ConfigError(f"{cls.__name__} cannot wrap a {model.algorithm} model")
+        adapt = {"adapt": model.detector} if isinstance(model, Adaptive) else {}
+        estimator = cls(model.features, on, **model.settings, **adapt)
+        estimator.model = model
+        return estimator
+
+    def _document(self, x: Any) -> Any:
+        if self.on is not None:
+            return x[self.on]
+        if type(x) is not dict:
+            return x
+        # River's models ignore the order of a dict, and a fingerprint of its tokens would not.
+        return dict(sorted(x.items(), key=lambda item: str(item[0])))
+
+    def _more_tags(self) -> set[str]:
+        return set() if self.model._signed else {base.tags.POSITIVE_INPUT}
+
+
+class _Classifier(_Adapter, base.Classifier):
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+    def learn_one(self, x: Any, y: Any, w: float = 1.0) -> None:
+        if w:  # River's ensembles and samplers give some examples no weight
+            self.model.learn_one(self._document(x), y, w)
+
+    def predict_one(self, x: Any, **kwargs: Any) -> Any:
+        return self.model.predict_one(self._document(x))
+
+    def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, float]:
+        return self.model.predict_proba_one(self._document(x))
+
+
+class NaiveBayes(_Classifier):
+    """`streamtext.NaiveBayes`, with its settings as keywords.
+
+    `x` is a text or a dict of feature values; with `on`, a dict that holds the text at that key.
+    """
+
+    _algorithm = "naive-bayes"
+
+
+class LogisticRegression(_Classifier):
+    """`streamtext.LogisticRegression`; the parameters are as for `NaiveBayes` here."""
+
+    _algorithm = "logistic"
+
+
+class LinearSVM(_Classifier):
+    """`streamtext.LinearSVM`; the parameters are as for `NaiveBayes` here."""
+
+    _algorithm = "svm"
+
+
+class Blend(_Classifier):
+    """`streamtext.Blend`; the parameters are as for `NaiveBayes` here."""
+
+    _algorithm = "blend"
+
+
+class MultiLabel(_Adapter, base.MultiLabelClassifier):
+    """`streamtext.MultiLabel`. As in River, `y` and answers map each label to a boolean."""
+
+    _algorithm = "multi-label"
+
+    def learn_one(self, x: Any, y: dict[Any, bool], w: float = 1.0) -> None:
+        if w:
+            self.model.learn_one(self._document(x), [label for label in y if y[label]], w)
+
+    def predict_one(self, x: Any, **kwargs: Any) -> dict[Any, bool]:
+        answer = self.model.answer(self._document(x))
+        return {label: label in answer.label for label in answer.probabilities}
+
+    def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, dict[bool, float]]:
+        chances = self.model.predict_proba_one(self._document(x))
+        return {label: {False: 1 - chance, True: chance} for label, chance in chances.items()}
