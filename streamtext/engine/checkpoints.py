@@ -4,28 +4,25 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from contextlib import closing
 
-from streamtext.engine.pacing import Pace, uninterrupted
+from streamtext.engine.pacing import Pace, apart, being_cancelled, uninterrupted
+from streamtext.engine.trainer import Trainer
 from streamtext.errors import StreamtextError
-from streamtext.models.model import Model
 from streamtext.snapshot import Positions, SnapshotFile
 from streamtext.snapshot.document import Encoding
+from streamtext.snapshot.files import retirees
 
 log = logging.getLogger("streamtext")
 
 _WRITE_BYTES = 1 << 20
+_AFTER_TIMEOUT_S = 30.0  # a hook that hangs must not end all checkpoints
 
 
 class Checkpoints:
     """`before` and `after` are lists of hooks that a service adds to."""
 
-    def __init__(
-        self,
-        file: SnapshotFile,
-        gate: asyncio.Lock,
-        freeze: Callable[[], tuple[Model, dict[str, Any]]],
-    ) -> None:
+    def __init__(self, file: SnapshotFile, trainer: Trainer) -> None:
         self.file = file
         self.before: list[Callable[[], Awaitable[None]]] = []
         """Make outputs durable. If one raises, there is no snapshot."""
@@ -34,68 +31,91 @@ class Checkpoints:
         self.saved_at: float | None = None
         self.error: Exception | None = None
         """Why the last checkpoint failed, until one succeeds."""
-        self._gate = gate
-        self._freeze = freeze
+        self._trainer = trainer
+        self._untold: Positions | None = None
         self._saving = asyncio.Lock()
+        self._telling = asyncio.Lock()
         self._pace = Pace()
 
     async def take(self) -> None:
-        positions = await uninterrupted(self._save())
-        # 4. Tell the outside. A crash here costs nothing: the snapshot is what counts.
-        for hook in self.after:
-            try:
-                await hook(positions)
-            except Exception as error:
-                log.warning("the snapshot is saved, but a step after it failed: %s", error)
+        await uninterrupted(self._save())
+        await self._tell()
 
-    async def _save(self) -> Positions:
+    async def catch_up(self) -> None:
+        """Take a checkpoint if anything has changed, and finish one that was cancelled."""
+        async with self._saving:
+            due = self.error is not None or self._trainer.unsaved()
+        await (self.take() if due else self._tell())
+
+    async def repeat(self, every_s: float) -> None:
+        """Catch up now and then. A failed checkpoint is tried again; learning goes on."""
+        while not being_cancelled():  # a hook may have swallowed the cancellation
+            await asyncio.sleep(every_s)
+            try:
+                await self.catch_up()
+            except Exception as error:
+                unexpected = not isinstance(error, StreamtextError)
+                log.error("checkpoint failed: %s", error, exc_info=unexpected)
+
+    async def _save(self) -> None:
+        trainer = self._trainer
         async with self._saving:
             try:
-                async with self._gate:  # learning waits; answers go on
+                async with trainer.paused():  # learning waits; answers go on
                     # 1. Flush outputs. A crash here repeats them.
                     for hook in self.before:
-                        await hook()
+                        await apart(hook())
                     # 2. Write the model with its positions. A crash leaves only a draft.
-                    model, state = self._freeze()
-                    positions = Positions(state["context"].get("positions", {}))
+                    for old in retirees(trainer.model):
+                        await self._write(Encoding(old.state()))
+                        await asyncio.to_thread(self.file.retire)
+                    await trainer.ready()
+                    state = trainer.freeze()
+                    positions = Positions(state["context"]["positions"])
                     encoding = Encoding(state)
                     await self._write(encoding)
                 # 3. Sync and rename. A crash leaves the old snapshot or the new, both whole.
                 await asyncio.to_thread(self.file.commit)
             except Exception as error:
-                self.file.abandon()
                 self.error = error
+                await asyncio.to_thread(self.file.abandon)
                 raise
-            model.ancestor = encoding.checksum
-            self.saved_at, self.error = time.time(), None
-            return positions
+            trainer.model.ancestor = encoding.checksum
+            self.saved_at, self.error, self._untold = time.time(), None, positions
+
+    async def _tell(self) -> None:
+        # 4. Tell the outside. A crash here costs nothing: the snapshot is what counts.
+        async with self._telling:
+            if (positions := self._untold) is None:
+                return
+            for hook in self.after:
+                try:
+                    await apart(_in_time(hook(positions)))
+                except Exception as error:
+                    cause = str(error) or type(error).__name__
+                    log.warning("the snapshot is saved, but a step after it failed: %s", cause)
+            if self._untold is positions:
+                self._untold = None
 
     async def _write(self, encoding: Encoding) -> None:
         """Encode on the loop in slices, since a thread would hold the GIL against it."""
         pieces: list[bytes] = []
         size = 0
         started = time.perf_counter()
-        for piece in encoding:
-            self._pace.spent(started)
-            pieces.append(piece)
-            size += len(piece)
-            if size >= _WRITE_BYTES:
-                await asyncio.to_thread(self.file.write, pieces)
-                pieces, size = [], 0
-            await self._pace.rest()
-            started = time.perf_counter()
+        with closing(iter(encoding)) as made:
+            for piece in made:
+                self._pace.spent(started)
+                pieces.append(piece)
+                size += len(piece)
+                if size >= _WRITE_BYTES:
+                    await asyncio.to_thread(self.file.write, pieces)
+                    pieces, size = [], 0
+                await self._pace.rest()
+                await self._trainer.ready()
+                started = time.perf_counter()
         await asyncio.to_thread(self.file.write, pieces)
 
-    async def repeat(self, every_s: float, changed: Callable[[], bool]) -> None:
-        """Take a checkpoint now and then. A failed one is tried again; learning goes on."""
-        while True:
-            await asyncio.sleep(every_s)
-            if changed() or self.error is not None:
-                try:
-                    await self.take()
-                except Exception as error:
-                    log.error("checkpoint failed: %s", error, exc_info=_is_a_fault(error))
 
-
-def _is_a_fault(error: Exception) -> bool:
-    return not isinstance(error, StreamtextError)
+async def _in_time(work: Awaitable[None]) -> None:
+    async with asyncio.timeout(_AFTER_TIMEOUT_S):
+        await work

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import Counter
 from collections.abc import AsyncIterable, Mapping, Sequence
 from contextlib import ExitStack
 from time import perf_counter
@@ -9,19 +10,21 @@ from typing import Any, Self
 
 from streamtext.engine import intake, streams
 from streamtext.engine.checkpoints import Checkpoints
-from streamtext.engine.pacing import Pace, uninterrupted
+from streamtext.engine.pacing import Pace, being_cancelled, uninterrupted
 from streamtext.engine.rejections import Handler, Rejections
 from streamtext.engine.trainer import Trainer
-from streamtext.errors import BadRecord, ConfigError, SnapshotError
+from streamtext.errors import BadRecord, ConfigError
 from streamtext.evaluation.scoreboard import Scoreboard
 from streamtext.models.batches import Batch, Correction
+from streamtext.models.label_rule import Label
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
 from streamtext.models.verbs import OnError
-from streamtext.snapshot import Positions, SnapshotFile
+from streamtext.snapshot import SnapshotFile
 from streamtext.snapshot.files import KEEP
 from streamtext.text.named import Document
+from streamtext.text.plugins import Plugin
 
 
 class Engine:
@@ -32,6 +35,7 @@ class Engine:
     keep: how many earlier snapshots to keep.
     on_error: a callback (plain or async) or a queue, given a `Rejected` for each bad record.
     min_confidence: answers under this probability are marked unsure.
+    drift: a detector that watches the errors and raises alarms in `metrics`.
     """
 
     def __init__(
@@ -43,7 +47,10 @@ class Engine:
         keep: int = KEEP,
         on_error: Handler | None = None,
         min_confidence: float = 0.0,
+        drift: Plugin | None = None,
     ) -> None:
+        if not isinstance(model, Model | Recipe):
+            raise ConfigError(f"expected a model, such as NaiveBayes(), not {model!r:.60}")
         if snapshot_every_s is not None and not snapshot_every_s > 0:
             raise ConfigError(f"snapshot_every_s is {snapshot_every_s}; expected more than 0")
         if not 0 <= min_confidence <= 1:
@@ -51,26 +58,32 @@ class Engine:
         self.min_confidence = min_confidence
         self.rejections = Rejections(on_error)
         self.answered = 0
+        self.predicted: Counter[Label] = Counter()
+        """How often each label was the answer."""
         self._start = model
         self._every_s = snapshot_every_s
-        self._gate = asyncio.Lock()  # held through a batch or a snapshot
+        self._trainer = Trainer(self.rejections, drift)
         self._answering = Pace()
         self._readers: dict[asyncio.Task[None], streams.Stream | None] = {}
-        self._saved_examples = -1
         self._timer: asyncio.Task[None] | None = None
         self._held = ExitStack()
         self._open = snapshot is None
+        self._closing = False
         self.checkpoints = None
         if snapshot is not None:
-            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep), self._gate, self._freeze)
+            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep), self._trainer)
         if not isinstance(model, Recipe) or snapshot is None:
             self._adopt(model.build() if isinstance(model, Recipe) else model)
 
     def _adopt(self, model: Model) -> None:
-        self.model = model
-        self.positions = Positions.of(model)
-        self.metrics = Scoreboard(model.context.get("metrics"))
-        self._trainer = Trainer(model, self.positions, self.metrics, self.rejections, self._gate)
+        self._trainer.adopt(model)
+        self._start = self.model = model
+        self.positions = self._trainer.positions
+
+    @property
+    def metrics(self) -> Scoreboard:
+        """How the model did on each example just before it learned it."""
+        return self._trainer.metrics
 
     async def __aenter__(self) -> Self:
         if self.checkpoints is not None:
@@ -78,26 +91,27 @@ class Engine:
                 file = held.enter_context(self.checkpoints.file)
                 self._adopt(await uninterrupted(asyncio.to_thread(file.open, self._start)))
                 self._held = held.pop_all()
-            self._start = self.model
             self._open = True
             if self._every_s is not None:
-                repeat = self.checkpoints.repeat(self._every_s, self._unsaved)
-                self._timer = asyncio.create_task(repeat)
+                self._timer = asyncio.create_task(self.checkpoints.repeat(self._every_s))
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await uninterrupted(self._close())
 
     async def _close(self) -> None:
+        self._closing = True
         tasks = [*self._readers, *filter(None, [self._timer])]
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        # The readers first learn what they have taken. Unlike `gather`, `wait` ignores their fate.
+        if tasks:
+            await asyncio.wait(tasks)
+        self._closing = False
         if self.checkpoints is not None:
             self._open = False
             with self._held:
-                if self._trainer.queued or self._unsaved() or self.checkpoints.error:
-                    await self.checkpoints.take()
+                await self.checkpoints.catch_up()
 
     async def learn(
         self,
@@ -129,17 +143,16 @@ class Engine:
             raise BadRecord(rejected.message, rejected.reason)
 
     async def consume(self, stream: streams.Stream) -> None:
-        """Learn `Example`s from a queue or async iterable, until a None or its end."""
+        """Learn `Example`s from a queue or async iterable, until a None, its end or our exit."""
         following: streams.Stream | None = stream
-        while following is not None:
-            self._require_open()
+        self._require_open()
+        while following is not None and self._open and not self._closing:
             reader = asyncio.create_task(streams.read(following, self.apply))
             self._readers[reader] = None
             try:
                 await reader
             except asyncio.CancelledError:
-                caller = asyncio.current_task()
-                if caller is not None and caller.cancelling():
+                if being_cancelled():
                     raise
             finally:
                 following = self._readers.pop(reader)
@@ -169,19 +182,22 @@ class Engine:
         self, text: str, *, explain: bool = False, features: Mapping[str, Any] | None = None
     ) -> Prediction:
         """The answer for one text. A bad one raises `BadRecord`."""
-        await self._answering.rest()
-        await self.ready()
+        if self._answering.due or self._trainer.away or not self._open or self.model.may_stall(0):
+            await self._prepare()
         started = perf_counter()
         document = text if features is None else (text, features)
         answer = self.model.answer(document, explain=explain, min_confidence=self.min_confidence)
         self._answering.spent(started)
         self.answered += 1
+        intake.count_labels([answer], self.predicted)
         return answer
 
     async def predict_many(
         self, texts: Sequence[Document], *, on_error: OnError | None = None
     ) -> list[Prediction | None]:
         """An answer for each text, and None for each bad one that `on_error` was told of."""
+        if isinstance(texts, str | bytes):
+            raise TypeError(f"texts must be a list, not one {type(texts).__name__}")
         texts = list(texts)
         answers: list[Prediction | None] = []
 
@@ -191,22 +207,29 @@ class Engine:
             on_error(len(answers) + index, error)
 
         while len(answers) < len(texts):
-            await self._answering.rest()
-            await self.ready()
+            await self._prepare()
             started = perf_counter()
             stop, size = intake.cut(texts, len(answers), len(texts), self._answering.budget)
-            answers += self.model.answer_many(
+            part = self.model.answer_many(
                 texts[len(answers) : stop], min_confidence=self.min_confidence, on_error=refuse
             )
+            intake.count_labels(part, self.predicted)
+            answers += part
             self._answering.spent(started, size)
         self.answered += len(answers)
         return answers
 
+    async def _prepare(self) -> None:
+        """Wait until an answer will be quick. The first after much learning refits the model."""
+        await self._answering.rest()
+        await self.ready()
+        if self.model.may_stall(0):
+            await self._trainer.aside(self.model.answer, "")
+
     async def ready(self) -> None:
         """Wait until `model` can be called without blocking the loop. That is nearly always now."""
         self._require_open()
-        while not self._trainer.on_loop.is_set():
-            await self._trainer.on_loop.wait()
+        await self._trainer.ready()
 
     async def checkpoint(self) -> None:
         """Save now. Returns once everything learned so far is on disk."""
@@ -214,17 +237,6 @@ class Engine:
             raise ConfigError("this engine has no snapshot path")
         self._require_open()
         await self.checkpoints.take()
-
-    def _freeze(self) -> tuple[Model, dict[str, Any]]:
-        if self._trainer.torn:
-            raise SnapshotError("a batch failed half-way; the last snapshot is kept as it is")
-        self._trainer.changed = False
-        self._saved_examples = self.model.examples
-        self.model.context["metrics"] = self.metrics.state()
-        return self.model, self.model.state()
-
-    def _unsaved(self) -> bool:
-        return self._trainer.changed or self.model.examples != self._saved_examples
 
     def _require_open(self) -> None:
         if not self._open:

@@ -1,9 +1,11 @@
-"""The engine's per-item loops: from a queue to a batch, and from a batch to slices."""
+"""The engine's per-item loops: from a queue to a batch, from a batch to slices, and answers."""
 
 from asyncio import Queue
+from collections import Counter
 from typing import Any
 
 from streamtext.models.batches import Batch, Correction, Example, Rejected
+from streamtext.models.results import Prediction
 from streamtext.text.named import kind_of
 
 _PER_TEXT = 30  # what any text costs, in characters
@@ -76,3 +78,12 @@ def cut(texts: list[Any], start: int, stop: int, budget: int) -> tuple[int, int]
         size += _PER_TEXT + (len(text) if type(text) is str else 0)
         start += 1
     return start, size
+
+
+def count_labels(answers: list[Prediction | None], counts: Counter[Any]) -> None:
+    for answer in answers:
+        label = None if answer is None else answer.label
+        if type(label) is list:
+            counts.update(label)
+        elif label is not None:
+            counts[label] += 1

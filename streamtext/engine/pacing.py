@@ -1,9 +1,12 @@
 """Shares the event loop: work goes in short slices, and some of it must survive cancellation."""
 
 import asyncio
-from collections.abc import Coroutine
+import logging
+from collections.abc import Awaitable, Coroutine
 from time import perf_counter
 from typing import Any, TypeVar
+
+log = logging.getLogger("streamtext")
 
 T = TypeVar("T")
 
@@ -25,6 +28,10 @@ class Pace:
             fits = size * SLICE_S / max(elapsed, 1e-6)
             self.budget = int(max(self.budget / 2, min(fits, self.budget * 2), 200))
 
+    def owe(self) -> None:
+        """Make the loop due a turn."""
+        self._busy_s = SLICE_S
+
     @property
     def due(self) -> bool:
         return self._busy_s >= SLICE_S / 2
@@ -36,16 +43,33 @@ class Pace:
             await asyncio.sleep(0)
 
 
+class _Steadfast(asyncio.Task[T]):
+    """Refuses to be cancelled. A shield is not enough: `asyncio.run` cancels every task it finds.
+
+    So no timeout works inside it. Code that is not ours gets a task of its own: see `apart`.
+    """
+
+    def cancel(self, msg: Any = None) -> bool:
+        return False
+
+
 async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
     """Finish `work` even if the caller is cancelled meanwhile; the cancellation comes after it."""
-    task = asyncio.ensure_future(work)
-    cancelled: asyncio.CancelledError | None = None
-    while not task.done():
-        try:
-            await asyncio.wait([task])
-        except asyncio.CancelledError as error:
-            cancelled = error
-    result = task.result()
-    if cancelled is not None:
-        raise cancelled
-    return result
+    task = _Steadfast(work)
+    try:
+        return await task
+    except asyncio.CancelledError:
+        if not task.cancelled() and (error := task.exception()):
+            log.error("%s", error)  # raising it would swallow the cancellation
+        raise
+
+
+def apart(work: Awaitable[T]) -> Awaitable[T]:
+    """A hook's or handler's work, in an ordinary task."""
+    return asyncio.ensure_future(work)
+
+
+def being_cancelled() -> bool:
+    """Whether a `CancelledError` is meant for this task, not only for one that it awaited."""
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

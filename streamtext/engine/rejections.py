@@ -7,6 +7,8 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
+from streamtext.engine.pacing import apart, being_cancelled
+from streamtext.errors import ConfigError
 from streamtext.models.batches import Rejected
 
 log = logging.getLogger("streamtext")
@@ -17,6 +19,8 @@ _LOGGED_A_MINUTE = 10
 
 class Rejections:
     def __init__(self, handler: Handler | None) -> None:
+        if not (handler is None or callable(handler) or isinstance(handler, asyncio.Queue)):
+            raise ConfigError("on_error must be a function or an asyncio.Queue")
         self.handler = handler
         self.by_reason: Counter[str] = Counter()
         self._minute = 0.0
@@ -30,8 +34,10 @@ class Rejections:
             if isinstance(self.handler, asyncio.Queue):
                 self.handler.put_nowait(rejected)
             elif self.handler is not None and inspect.isawaitable(result := self.handler(rejected)):
-                await result
-        except Exception as error:
+                await apart(result)
+        except (Exception, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and being_cancelled():
+                raise
             self._log("on_error did not take a bad record: %r", error)
 
     def _log(self, message: str, *arguments: object) -> None:

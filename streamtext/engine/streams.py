@@ -5,13 +5,14 @@ from collections.abc import AsyncIterable, Awaitable, Callable
 from typing import Any
 
 from streamtext.engine import intake
-from streamtext.engine.pacing import uninterrupted
+from streamtext.engine.pacing import being_cancelled, uninterrupted
 from streamtext.models.batches import Batch
 
 Stream = asyncio.Queue[Any] | AsyncIterable[Any]
 Apply = Callable[[Batch], Awaitable[None]]
 
 _MOST = 1024  # items held at once; the rest wait in the stream, which is the back-pressure
+_SHUT_DOWN: Any = getattr(asyncio, "QueueShutDown", ())  # since Python 3.13
 
 
 async def read(stream: Stream, apply: Apply) -> None:
@@ -27,7 +28,10 @@ async def read(stream: Stream, apply: Apply) -> None:
 async def _read_queue(queue: asyncio.Queue[Any], apply: Apply) -> None:
     ended = False
     while not ended:
-        items, ended = intake.drain(queue, await queue.get(), _MOST)
+        try:
+            items, ended = intake.drain(queue, await queue.get(), _MOST)
+        except _SHUT_DOWN:
+            return
         try:
             await apply(intake.batch_of(items))
         finally:
@@ -64,6 +68,8 @@ async def _read_iterable(stream: AsyncIterable[Any], apply: Apply) -> None:
             held.append(item)
             if len(held) == 1:
                 waiting.set()
+                if being_cancelled():  # the iterable swallowed it, as `wait_for` may
+                    break
             elif len(held) >= _MOST:
                 await flush()
     finally:

@@ -1,74 +1,93 @@
 """Applies batches to a model one at a time, each wholly, without holding the loop."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
 from time import perf_counter
+from typing import Any, TypeVar
 
 from streamtext.engine import intake
 from streamtext.engine.pacing import Pace, uninterrupted
 from streamtext.engine.rejections import Rejections
+from streamtext.errors import SnapshotError
 from streamtext.evaluation.scoreboard import Scoreboard
 from streamtext.models.batches import Batch, Correction
 from streamtext.models.model import Model
 from streamtext.snapshot import Positions
+from streamtext.text.plugins import Plugin
+
+T = TypeVar("T")
+
+_LARGE_BYTES = 4_000_000  # a correction may add or drop a label, which rewrites all of them
 
 
 class Trainer:
-    def __init__(
-        self,
-        model: Model,
-        positions: Positions,
-        metrics: Scoreboard,
-        rejections: Rejections,
-        gate: asyncio.Lock,
-    ) -> None:
-        self.model = model
-        self.positions = positions
-        self.metrics = metrics
+    def __init__(self, rejections: Rejections, drift: Plugin | None) -> None:
         self.rejections = rejections
-        self.gate = gate
-        self.queued = 0  # batches that hold the gate or wait for it
-        self.changed = False
-        self.torn = False  # a batch failed part-way, so the model and its positions disagree
-        self.on_loop = asyncio.Event()  # clear while a thread has the model
-        self.on_loop.set()
+        self.away = False  # a thread has the model, so calling it would block the loop
+        self._drift = drift
+        self._back = asyncio.Event()
+        self._turn = asyncio.Lock()  # held while the positions are behind the model
+        self._gate = asyncio.Lock()  # held while the model changes or is encoded
+        self._queued = 0  # batches and snapshots that hold the gate or wait for it
         self._pace = Pace()
+
+    def adopt(self, model: Model) -> None:
+        self.model = model
+        self.positions = Positions.of(model)
+        detector = self._drift or getattr(model, "detector", None)
+        self.metrics = Scoreboard(model.context.get("metrics"), detector)
+        self._changed = True
+        self._torn = False  # a batch failed part-way, so the model and its positions disagree
+        self._saved: object = None
 
     async def apply(self, batch: Batch, report: bool) -> None:
         """With `report`, the batch's bad records go to the rejections."""
         stop, size = intake.cut(batch.texts, 0, len(batch.texts), self._pace.budget)
         simple = stop == len(batch.texts) and not batch.corrections and not batch.spans
-        if simple and not (self.queued or self.gate.locked() or self.model.may_stall(size)):
+        if simple and not (self._queued or self.away or self._may_stall(batch, range(stop), size)):
             # One slice with no positions needs no task and no gate: it cannot be interrupted.
             self._learn(batch, range(stop), size)
+            if report and batch.rejected:
+                await uninterrupted(self._report(batch))
         else:
-            self.queued += 1
+            self._queued += 1
             await uninterrupted(self._apply_in_turn(batch, report))
-        # Outside the gate, so that a handler may call the engine.
-        if report and batch.rejected and not batch.spans:
-            await uninterrupted(self._report(batch))
-        await self._pace.rest()
+        if self._pace.due:
+            await self._pace.rest()
 
     async def _apply_in_turn(self, batch: Batch, report: bool) -> None:
+        # Bad records are reported outside the gate, so that a handler may call the engine.
         try:
-            async with self.gate:
-                for span in batch.spans:
-                    self.positions.check(span)
-                torn, self.torn = self.torn, self.torn or bool(batch.spans)
-                for run, size in self._slices(batch):
-                    await self._pace.rest()
-                    if self._may_stall(run, size):
-                        await self._learn_in_thread(batch, run)
-                    else:
-                        self._learn(batch, run, size)
-                # No snapshot may pass a bad record that has yet to be set aside.
-                if report and batch.spans:
-                    await self._report(batch)
-                for span in batch.spans:
-                    self.positions.add(span)
-                self.changed, self.torn = True, torn
+            if not batch.spans:
+                await self._learn_in_slices(batch)
+            else:
+                async with self._turn:
+                    for span in batch.spans:
+                        self.positions.check(span)
+                    torn, self._torn = self._torn, True
+                    await self._learn_in_slices(batch)
+                    if report:  # no snapshot may pass a bad record that is not yet set aside
+                        await self._report(batch)
+                    for span in batch.spans:
+                        self.positions.add(span)
+                    self._changed, self._torn = True, torn
         finally:
-            self.queued -= 1
+            self._queued -= 1
+        if report and not batch.spans:
+            await self._report(batch)
+
+    async def _learn_in_slices(self, batch: Batch) -> None:
+        async with self._gate:
+            for run, size in self._slices(batch):
+                await self._pace.rest()
+                await self.ready()
+                if not self._may_stall(batch, run, size):
+                    self._learn(batch, run, size)
+                    continue
+                self._changed = True
+                if outcomes := await self.aside(batch.learn, self.model, run, True):
+                    self.metrics.add(outcomes)
 
     def _slices(self, batch: Batch) -> Iterator[tuple[range | Correction, int]]:
         for run in batch.runs():
@@ -81,26 +100,17 @@ class Trainer:
                 yield range(start, stop), size
                 start = stop
 
-    def _may_stall(self, run: range | Correction, size: int) -> bool:
+    def _may_stall(self, batch: Batch, run: range | Correction, size: int) -> bool:
         if isinstance(run, Correction):
-            return run.action == "drop_label"
+            return self.model.bytes_used > _LARGE_BYTES
         return self.model.may_stall(size)
 
     def _learn(self, batch: Batch, run: range | Correction, size: int) -> None:
         started = perf_counter()
-        self.changed = True
+        self._changed = True
         if outcomes := batch.learn(self.model, run, True):
             self.metrics.add(outcomes)
         self._pace.spent(started, size)
-
-    async def _learn_in_thread(self, batch: Batch, run: range | Correction) -> None:
-        """For growing or pruning large arrays, whose loops let the event loop's thread run."""
-        self.on_loop.clear()
-        try:
-            if outcomes := await asyncio.to_thread(batch.learn, self.model, run, True):
-                self.metrics.add(outcomes)
-        finally:
-            self.on_loop.set()
 
     async def _report(self, batch: Batch) -> None:
         for rejected in batch.rejected:
@@ -108,3 +118,48 @@ class Trainer:
             await self.rejections.report(rejected)
             self._pace.spent(started)
             await self._pace.rest()
+
+    async def ready(self) -> None:
+        """Wait until no thread has the model."""
+        while self.away:
+            await self._back.wait()
+
+    async def aside(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Do long work on a `ready` model in a thread. Its loops release the GIL often."""
+        self.away = True
+        self._back.clear()
+        try:
+            return await uninterrupted(asyncio.to_thread(work, *arguments))
+        finally:
+            self.away = False
+            self._back.set()
+            self._pace.owe()  # those who waited go before the next slice
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """Hold the model between two batches."""
+        self._queued += 1
+        try:
+            async with self._turn, self._gate:
+                yield
+        finally:
+            self._queued -= 1
+
+    def freeze(self) -> dict[str, Any]:
+        """The state to save, of a model that is `paused` and `ready`."""
+        if self._torn:
+            raise SnapshotError("a batch failed half-way; the last snapshot is kept as it is")
+        self._changed, self._saved = False, self._summary()
+        # The model would copy the metrics, which takes milliseconds, and these are a copy already.
+        self.model.context.pop("metrics", None)
+        state = self.model.state()
+        state["context"]["metrics"] = self.model.context["metrics"] = self.metrics.state()
+        return state
+
+    def unsaved(self) -> bool:
+        return self._changed or self._queued > 0 or self._summary() != self._saved
+
+    def _summary(self) -> object:
+        """Shows changes that were made to the model directly, not through the engine."""
+        labels = None if self.away else self.model.labels
+        return labels, self.positions.spans(), len(self.model.retired)

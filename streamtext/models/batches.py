@@ -44,8 +44,10 @@ class Correction(NamedTuple):
             model.unlearn(self.text, self.label, self.weight)
         elif self.action == "relabel":
             model.relabel(self.text, self.old_label, self.label, self.weight)
-        else:
+        elif self.action == "drop_label":
             model.drop_label(self.label)
+        else:
+            raise BadRecord("the action must be unlearn, relabel or drop_label", "action")
 
 
 @dataclass

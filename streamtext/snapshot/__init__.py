@@ -2,13 +2,12 @@
 
 import os
 import threading
-from pathlib import Path
 
-from streamtext.errors import SnapshotError
+from streamtext.errors import DamagedSnapshot
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.snapshot import document
-from streamtext.snapshot.files import SnapshotFile
+from streamtext.snapshot.files import SnapshotFile, read_bytes
 from streamtext.snapshot.positions import Positions, Span
 from streamtext.text.plugins import Plugin
 
@@ -22,23 +21,29 @@ def load(
     *,
     tokenizer: Plugin | None = None,
     stemmer: Plugin | None = None,
+    detector: Plugin | None = None,
     recipe: Recipe | None = None,
 ) -> Model:
     """The model in a snapshot file, or in a snapshot's bytes.
 
-    A custom tokenizer or stemmer must be passed again. A `recipe` may adjust the model's
+    A custom tokenizer, stemmer or detector must be passed again. A `recipe` may adjust the model's
     limits and priors, and is an error where it contradicts the snapshot.
     """
     if isinstance(source, bytes | bytearray | memoryview):
-        name, data = "the snapshot", bytes(source)
+        name = "the snapshot"
+        state = document.decode(bytes(source), name)
     else:
         name = os.fspath(source)
         try:
-            data = Path(source).read_bytes()
-        except OSError as error:
-            raise SnapshotError(f"cannot read {name}: {error.strerror}") from error
-    recipe = (recipe or Recipe()).with_plugins(tokenizer=tokenizer, stemmer=stemmer)
-    return document.restore(document.decode(data, name), recipe, name)
+            state = document.decode(read_bytes(source), name)
+        except DamagedSnapshot as error:
+            earlier = SnapshotFile(source).earlier()
+            hint = f"; the snapshot before it is {earlier[0]}" if earlier else ""
+            raise DamagedSnapshot(f"{error}{hint}") from None
+    recipe = (recipe or Recipe()).with_plugins(
+        tokenizer=tokenizer, stemmer=stemmer, detector=detector
+    )
+    return document.restore(state, recipe, name)
 
 
 def save(model: Model, path: str | os.PathLike[str], *, sample: bool = True) -> None:

@@ -27,8 +27,7 @@ class Positions:
         self._sources = sources
         for entry in sources.values():
             for start, end in entry["ranges"]:
-                if not (type(start) is type(end) is int and 0 <= start <= end):
-                    raise ValueError(f"{start!r} to {end!r} is not a range of records")
+                _require_range(start, end)
 
     @classmethod
     def of(cls, model: Model) -> "Positions":
@@ -51,6 +50,7 @@ class Positions:
 
     def check(self, span: Span) -> None:
         """Raise if any record of `span` is learned already."""
+        _require_range(span.start, span.end)  # else the next snapshot could not be loaded
         for start, end in self.ranges(span.source):
             if max(start, span.start) < min(end, span.end):
                 raise SourceError(
@@ -82,3 +82,8 @@ class Positions:
     def forget(self, source: str) -> None:
         """Treat `source` as never read. The model keeps what it learned from it."""
         self._sources.pop(source, None)
+
+
+def _require_range(start: object, end: object) -> None:
+    if not (type(start) is int and type(end) is int and 0 <= start <= end):
+        raise ValueError(f"{start!r} to {end!r} is not a range of records")
