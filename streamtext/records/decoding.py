@@ -11,6 +11,7 @@ from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
 
 _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
 _BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
+NOT_UTF8 = "the bytes are not UTF-8; name a file's encoding with --encoding, such as cp1252"
 
 lenient = json.JSONDecoder(strict=False)
 """Takes what real writers emit: half a surrogate pair, NaN, a raw tab, an integer of any size."""
@@ -27,11 +28,8 @@ def too_deep() -> BadRecord:
 def as_text(raw: bytes) -> str:
     try:
         return raw.decode()
-    except UnicodeDecodeError as error:
-        raise BadRecord(
-            f"byte {error.start + 1:,} is not UTF-8; name a file's encoding with --encoding",
-            "encoding",
-        ) from None
+    except UnicodeDecodeError:
+        raise BadRecord(NOT_UTF8, "encoding") from None
 
 
 def decode(raw: bytes) -> Any:

@@ -20,8 +20,8 @@ class ExampleParser:
         self.opener = Opener(layout)
         self.label = Field(layout.label_field)
         self.old_label = Field("old_label")
-        self.weight = optional(layout.weight_field, "weight")
-        self.action = optional(layout.action_field, "action")
+        self.weight = optional(layout.weight_field, "weight", layout)
+        self.action = optional(layout.action_field, "action", layout)
         self.columns = [Field(name) for name in columns]
         self.labelling = Labelling(layout)
         self.labelled = labelled

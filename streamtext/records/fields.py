@@ -98,8 +98,10 @@ def _paths(record: dict[str, Any], prefix: str, depth: int) -> list[str]:
     return paths
 
 
-def optional(name: str | None, usual: str) -> Field:
-    return Field(usual if name is None else name)
+def optional(name: str | None, usual: str, layout: Layout) -> Field:
+    """The field that was named, or else the usual one, unless that has another role."""
+    taken = usual in (layout.text_field, layout.label_field, layout.id_field)
+    return Field(name if name is not None else "" if taken else usual)
 
 
 class Opener:
@@ -107,7 +109,8 @@ class Opener:
 
     def __init__(self, layout: Layout) -> None:
         self.text = Field(layout.text_field)
-        self.features = optional(layout.features_field, "features")
+        self.features = optional(layout.features_field, "features", layout)
+        self.bare_feature = bool(layout.features_field)
         self.plain = layout.format == "text"
         self.skip_missing = layout.skip_missing
 
@@ -147,7 +150,11 @@ class Opener:
         if type(text) is not str:
             raise BadRecord(f"the text must be a string, not {kind_of(text)}", "text")
         features = self.features.get(record, messages, index)
-        return text if features is ABSENT or features is None else (text, features)
+        if features is ABSENT or features is None:
+            return text
+        if self.bare_feature and type(features) is not dict:
+            features = {self.features.name: features}
+        return text, features
 
 
 def _postless(event: dict[str, Any]) -> bool:

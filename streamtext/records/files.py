@@ -1,23 +1,20 @@
 """A file, folder or pipe, read as examples or as requests."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from streamtext.errors import SourceError
 from streamtext.models.batches import Rejected
 from streamtext.records import formats
 from streamtext.records.examples import ExampleParser
+from streamtext.records.folders import Folder
 from streamtext.records.identity import Identity
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Examples, Messages
 from streamtext.records.requests import RequestParser, Requests
 from streamtext.records.streams import Stream
 from streamtext.snapshot.positions import Positions, Span
-
-if TYPE_CHECKING:
-    from collections.abc import Generator
 
 _PATIENCE = 1000  # so many records that lack a field, and none that fits, mean a wrong name
 
@@ -36,10 +33,15 @@ class InputFile:
         """How many records `batches` passed over because the positions had them."""
         self.sources: list[str] = []
         """The names under which the positions had them."""
+        self._parser = ExampleParser(self.layout)
 
     @property
     def is_file(self) -> bool:
         return self.path != "-" and os.path.isfile(self.path)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path != "-" and os.path.isdir(self.path)
 
     def batches(
         self,
@@ -48,41 +50,48 @@ class InputFile:
         again: bool = False,
         columns: Sequence[str] = (),
         labelled: bool = True,
-        part: tuple[int, int] = (0, 1),
     ) -> Iterator[Examples]:
         """The examples that `positions` lacks, with their spans; with `again`, all of them.
 
         Raises `SourceError`, before giving any batch, if no record fits the layout.
-        `part` (k, n) gives the k-th of every n batches. Part 0 carries the spans of all parts,
-        so its positions hold only together with the examples of all of them.
         """
-        parser = ExampleParser(self.layout, columns, labelled)
+        self._parser = ExampleParser(self.layout, columns, labelled)
         held: list[Examples] | None = []  # until a record fits, so that no position moves
-        held = None if part[0] else held
-        chunks = self._unlearned(positions, again, columns, labelled)
-        for number, (messages, span) in enumerate(chunks):
-            batch = parser.parse(messages if number % part[1] == part[0] else Messages([]))
-            batch.spans = [span] if span and not part[0] else []
-            if self.is_file:
-                self._require_encoding(batch.rejected)
+        rejected: list[Rejected] = []
+        skipped = 0
+        for messages, span in self._unlearned(positions, again, columns, labelled):
+            batch = self.parse(messages)
+            batch.spans = [span] if span else []
             if held is None:
                 yield batch
-                continue
-            held.append(batch)
-            if batch.texts or batch.corrections or self.learned:
-                yield from held
+            elif batch.texts or batch.corrections or self.learned:
+                yield from (*held, batch)
                 held = None
-            elif batch.rejected:
-                self._require_patience([each for early in held for each in early.rejected])
+            else:
+                held.append(
+                    Examples(rejected=batch.rejected, spans=batch.spans, skipped=batch.skipped)
+                )
+                rejected += batch.rejected
+                skipped += batch.skipped
+                if len(rejected) >= _PATIENCE and batch.rejected:
+                    self._require_patience(rejected)
         if held is not None and not self.learned:
-            rejected = [each for early in held for each in early.rejected]
-            raise self._nothing_fits(rejected, sum(early.skipped for early in held))
+            raise self._nothing_fits(rejected, skipped)
+
+    def parse(self, messages: Messages) -> Examples:
+        """The examples among some of this file's records."""
+        batch = self._parser.parse(messages)
+        for each in batch.rejected:
+            # Stopping here lets a run with the right encoding go on from the same place.
+            if each.reason == "encoding" and (self.is_file or self.is_folder):
+                raise SourceError(f"{each.origin}: {each.message}")
+        return batch
 
     def requests(self, *, explain: bool = False) -> Iterator[Requests]:
         """The requests, as soon as they arrive. Raises `SourceError` if no record fits."""
         parser = RequestParser(self.layout, explain)
         rejected: list[Rejected] | None = []
-        for messages in self._messages((), labelled=False):
+        for messages in self.messages(labelled=False):
             requests = parser.parse(messages)
             if len(requests) > len(requests.errors):
                 rejected = None
@@ -96,30 +105,38 @@ class InputFile:
     def _unlearned(
         self, positions: Positions | None, again: bool, columns: Sequence[str], labelled: bool
     ) -> Iterator[tuple[Messages, Span | None]]:
-        if positions is None or not self.is_file:
-            yield from ((messages, None) for messages in self._messages(columns, labelled))
+        if self.is_folder:
+            folder = Folder(self.path, self.layout, positions, again)
+            for chunk in folder.read(labelled):
+                self.learned, self.sources = folder.start, folder.matches
+                yield chunk
+            self.learned, self.sources = folder.start, folder.matches
             return
-        identity = Identity(positions, os.path.basename(self.path))
+        if positions is None or not self.is_file:
+            yield from ((messages, None) for messages in self.messages(columns, labelled))
+            return
+        identity = Identity(positions, self.path)
         if identity.worth_locating and not again:
-            with closing(self._messages(columns, labelled)) as chunks:
+            with closing(self.messages(columns, labelled)) as chunks:
                 identity.locate(chunks)
         self.learned, self.sources = identity.start, identity.matches
-        for messages in self._messages(columns, labelled):
+        for messages in self.messages(columns, labelled):
             if span := identity.advance(messages):
                 known = len(messages.values) - (span.end - span.start)
                 yield messages.after(known) if known else messages, span
 
-    def _messages(self, columns: Sequence[str], labelled: bool) -> "Generator[Messages]":
+    def messages(
+        self, columns: Sequence[str] = (), labelled: bool = True
+    ) -> Generator[Messages, None, None]:
+        """The records as they are, a block at a time. A table gives the layout's columns."""
+        if self.is_folder:
+            for messages, _ in Folder(self.path, self.layout, None, False).read(labelled):
+                yield messages
+            return
         with Stream(self.path, self.name) as stream:
             for messages in formats.read(stream, self.layout, columns, labelled):
                 self.done = stream.tell()
                 yield messages
-
-    def _require_encoding(self, rejected: list[Rejected]) -> None:
-        """Stopping here lets a run with the right encoding go on from the same place."""
-        for each in rejected:
-            if each.reason == "encoding":
-                raise SourceError(f"{each.origin}: {each.message}")
 
     def _require_patience(self, rejected: list[Rejected]) -> None:
         if sum(each.reason != "label" for each in rejected) >= _PATIENCE:

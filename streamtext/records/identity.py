@@ -3,10 +3,15 @@
 A file's content is its records with a line feed before each, so its name, compression and line
 ends do not matter. Its mark lists *stops*, one for each reading: how many records and bytes had
 been read, and their digest. A file that begins with all the content up to a stop goes on there.
+The mark also has a *ladder*: the digest of the first 1, 2, 4... KiB, by which two models can be
+compared without the files.
 """
 
 import hashlib
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import product
 from typing import Any, NamedTuple
 
 from streamtext.errors import SnapshotError
@@ -14,7 +19,10 @@ from streamtext.records.messages import Messages
 from streamtext.snapshot.positions import Positions, Span
 
 _PREFIX = "file:"
+FOLDER_PREFIX = "folder:"
 _MAX_STOPS = 100
+_FIRST_RUNG = 1024
+_ENDS = 1 << 16
 
 
 class _Stop(NamedTuple):
@@ -37,12 +45,56 @@ def unused(source: str, positions: Positions) -> str:
     return name
 
 
+def _name(path: str) -> str:
+    """Only a name: it is the stops that decide whether a file is known."""
+    with open(path, "rb") as file:
+        start = file.read(_ENDS)
+        file.seek(max(0, (size := file.seek(0, os.SEEK_END)) - _ENDS))
+        return (
+            _PREFIX + hashlib.sha256(b"%d %b%b" % (size, start, file.read(_ENDS))).hexdigest()[:16]
+        )
+
+
+def overlap(ours: Positions, theirs: Positions) -> str | None:
+    """The name of a file that both have learned, wholly or mostly, in whatever version."""
+    for one, other in product(_ladders(ours), _ladders(theirs)):
+        rung = min(len(one[1]), len(other[1])) - 1
+        if rung >= 0 and one[1][rung] == other[1][rung]:
+            ranges = product(ours.ranges(one[0]), theirs.ranges(other[0]))
+            if any(max(a[0], b[0]) < min(a[1], b[1]) for a, b in ranges):
+                return str(ours.mark(one[0])["name"])
+    shared = folder_files(ours).keys() & (files := folder_files(theirs)).keys()
+    return str(theirs.mark(files[min(shared)])["name"]) if shared else None
+
+
+def _ladders(positions: Positions) -> list[tuple[str, list[str]]]:
+    with _trusting_marks():
+        return [
+            (s, positions.mark(s)["ladder"].split()) for s in positions if s.startswith(_PREFIX)
+        ]
+
+
+def folder_files(positions: Positions) -> dict[str, str]:
+    """The digest of each file that was learned from a folder, with its source."""
+    with _trusting_marks():
+        sources = [source for source in positions if source.startswith(FOLDER_PREFIX)]
+        return {each: s for s in sources for each in positions.mark(s)["files"].split()}
+
+
+@contextmanager
+def _trusting_marks() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise SnapshotError("the model's position in a file is not valid") from None
+
+
 class Identity:
     """Follows one reading of a file, and gives the span of each run of records in turn."""
 
-    def __init__(self, positions: Positions, name: str) -> None:
+    def __init__(self, positions: Positions, path: str) -> None:
         self.positions = positions
-        self.name = name
+        self.path = path
         self.start = 0
         """How many of the file's records are learned already."""
         self.matches: list[str] = []
@@ -51,7 +103,8 @@ class Identity:
         self._earlier: list[Any] = []
         self._digest = hashlib.sha256()
         self._records = self._size = 0
-        self._first: tuple[str, str] | None = None
+        self._head = ""
+        self._ladder: list[str] = []
 
     @property
     def worth_locating(self) -> bool:
@@ -79,13 +132,11 @@ class Identity:
     def _stops(self, head: str) -> list[tuple[_Stop, str]]:
         """The stops of the files that begin with this record, the furthest first."""
         found = []
-        for source in self.positions:
-            mark = self.positions.mark(source)
-            try:
+        with _trusting_marks():
+            for source in self.positions:
+                mark = self.positions.mark(source)
                 if source.startswith(_PREFIX) and mark["head"] == head:
                     found += [(_Stop(int(n), int(size), d), source) for n, size, d in mark["stops"]]
-            except (LookupError, TypeError, ValueError):
-                raise SnapshotError(f"the model's position in {source} is not valid") from None
         return sorted(found, key=lambda item: -item[0].size)
 
     def _reach(self, stop: _Stop, source: str, whole: bool) -> None:
@@ -100,15 +151,28 @@ class Identity:
     def advance(self, chunk: Messages) -> Span | None:
         """The span of the chunk's records that are not learned yet, if it has any."""
         content = chunk.content()
-        self._digest.update(b"\n")
-        self._digest.update(content)
-        self._size += 1 + len(content)
+        self._head = self._head or _head(content)
+        self._take(b"\n")
+        self._take(content)
         begin, self._records = self._records, self._records + len(chunk.values)
-        digest = self._digest.hexdigest()[:32]
-        self._first = self._first or (_head(content), digest[:16])
         if self._records <= self.start:
             return None
-        self._source = self._source or unused(_PREFIX + self._first[1], self.positions)
-        stops = [*self._earlier[1 - _MAX_STOPS :], [self._records, self._size, digest]]
-        mark = {"name": self.name, "head": self._first[0], "stops": stops}
+        self._source = self._source or unused(_name(self.path), self.positions)
+        stop = [self._records, self._size, self._digest.hexdigest()[:32]]
+        mark = {
+            "name": os.path.basename(self.path),
+            "head": self._head,
+            "stops": [*self._earlier[1 - _MAX_STOPS :], stop],
+            "ladder": " ".join(self._ladder),
+        }
         return Span(self._source, max(begin, self.start), self._records, mark)
+
+    def _take(self, content: bytes) -> None:
+        rest = memoryview(content)
+        while rest:
+            room = (_FIRST_RUNG << len(self._ladder)) - self._size
+            self._digest.update(rest[:room])
+            self._size += min(room, len(rest))
+            if room <= len(rest):
+                self._ladder.append(self._digest.hexdigest()[:12])
+            rest = rest[room:]

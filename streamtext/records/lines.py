@@ -1,21 +1,16 @@
 """The formats with one record a line: JSON Lines, plain text and fastText's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from streamtext.errors import BadRecord
 from streamtext.records import decoding
 from streamtext.records.layout import Layout
-from streamtext.records.messages import Messages
+from streamtext.records.messages import Messages, at_line, numbered
 from streamtext.records.streams import split_lines, whole_lines
 
 FASTTEXT_PREFIX = "__label__"
-
-
-def numbered(name: str, values: list[Any], lines: Sequence[int], **more: Any) -> Messages:
-    """Records of the file `name` that begin on these lines."""
-    return Messages(values, lambda index: f"{name}:{lines[index]}", lines=lines, **more)
 
 
 def read(pieces: Iterator[bytes], name: str, layout: Layout, form: str) -> Iterator[Messages]:
@@ -27,15 +22,28 @@ def read(pieces: Iterator[bytes], name: str, layout: Layout, form: str) -> Itera
         elif form != "text" and block.isspace():
             line += block.count(b"\n")
         else:
-            rows = split_lines(block)
-            values: list[Any] = rows
-            if form == "text":
-                values = _decoded(block, rows)
-            elif form == "fasttext":
-                values = [_fasttext(text, layout) for text in _decoded(block, rows)]
-            content = partial(block.removesuffix, b"\n")
-            yield numbered(name, values, range(line, line + len(rows)), rows=rows, content=content)
-            line += len(rows)
+            messages = _Block(block, name, line, layout, form)
+            yield messages
+            line += len(messages.values)
+
+
+class _Block(Messages):
+    """Travels to another process as the one block of bytes that it was made from."""
+
+    def __init__(self, block: bytes, name: str, line: int, layout: Layout, form: str) -> None:
+        self.made_from = block, name, line, layout, form
+        rows = split_lines(block)
+        values: list[Any] = rows if form == "jsonl" else _decoded(block, rows)
+        if form == "fasttext":
+            values = [_fasttext(text, layout) for text in values]
+        lines = range(line, line + len(rows))
+        content = partial(block.removesuffix, b"\n")
+        super().__init__(
+            values, partial(at_line, name, lines), lines=lines, rows=rows, content=content
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Block, self.made_from
 
 
 def _decoded(block: bytes, rows: list[bytes]) -> list[Any]:

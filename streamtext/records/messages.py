@@ -1,7 +1,8 @@
 """A run of records from any source, before and after it is read as examples."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from streamtext.errors import BadRecord
@@ -42,13 +43,26 @@ class Messages:
 
     def after(self, count: int) -> "Messages":
         """A file's records without the first so many."""
-        return replace(
-            self,
-            values=self.values[count:],
-            origin=lambda index: self.origin(count + index),
+        return Messages(
+            self.values[count:],
+            partial(_later, self.origin, count),
             lines=self.lines and self.lines[count:],
             rows=self.rows and self.rows[count:],
+            header=self.header,
         )
+
+
+def _later(origin: Callable[[int], str | None], count: int, index: int) -> str | None:
+    return origin(count + index)
+
+
+def at_line(name: str, lines: Sequence[int], index: int) -> str:
+    return f"{name}:{lines[index]}"
+
+
+def numbered(name: str, values: list[Any], lines: Sequence[int], **more: Any) -> Messages:
+    """Records of the file `name` that begin on these lines."""
+    return Messages(values, partial(at_line, name, lines), lines=lines, **more)
 
 
 @dataclass

@@ -100,6 +100,9 @@ class Requests:
                 replies.append(decoding.encode({"id": named, "error": str(error)}))
         return replies
 
+    def reply_lines(self) -> bytes:
+        return b"\n".join([*self.replies(), b""])
+
     def rejected(self) -> list[Rejected]:
         """The requests that get an error reply."""
         return [

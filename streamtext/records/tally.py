@@ -41,7 +41,7 @@ class RejectTally:
             if self.by_reason[each.reason] <= _LISTED:
                 self._first.setdefault(each.reason, []).append(each._replace(record=None))
             if self._file is not None:
-                self._file.write(_line(each))
+                self._file.write(line_of(each))
         if self._file is not None:
             self._file.flush()
 
@@ -58,7 +58,8 @@ class RejectTally:
         return "\n".join(lines)
 
 
-def _line(rejected: Rejected) -> bytes:
+def line_of(rejected: Rejected) -> bytes:
+    """A record that was set aside, as a line of JSON."""
     record: Any = rejected.record
     if isinstance(record, bytes):
         record = record.removesuffix(b"\n").decode(errors="backslashreplace")

@@ -1,0 +1,96 @@
+"""A JSON array, or JSON values spread over lines, read a block at a time."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from streamtext.errors import SourceError
+from streamtext.records import decoding
+from streamtext.records.layout import MAX_RECORD
+from streamtext.records.messages import Messages
+
+_BETWEEN = re.compile(r"[\s,]*")
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.text = ""
+        self.line = 1  # on which `text` begins
+        self.items = 0
+        self.in_array = False
+        self.problem = ""  # why `text` does not begin with a whole value
+
+    def take(self, final: bool) -> Messages:
+        """The whole values at the start of `text`, which keeps the rest."""
+        text, at = self.text, 0
+        values: list[Any] = []
+        spans: list[tuple[int, int]] = []
+        while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            if text[at] == ("]" if self.in_array else "["):
+                self.in_array, at = not self.in_array, at + 1
+                continue
+            try:
+                value, end = decoding.lenient.raw_decode(text, at)
+            except (ValueError, RecursionError) as error:
+                self.problem = self._describe(error, at)
+                break
+            if end == len(text) and not final and text[-1] not in '}"':
+                break  # a number may go on in the next block
+            values.append(value)
+            spans.append((at, end))
+            at = end
+        origin = partial(_origin, self.name, text, spans, self.line, self.items)
+        items = range(self.items + 1, self.items + 1 + len(values))
+        self.text, self.line = text[at:], self.line + text.count("\n", 0, at)
+        self.items += len(values)
+        return Messages(values, origin, lines=items, content=partial(_content, text, spans))
+
+    def _describe(self, error: Exception, at: int) -> str:
+        line = self.line + self.text.count("\n", 0, getattr(error, "pos", at))
+        if isinstance(error, RecursionError):
+            return f"{self.name}:{line}: {decoding.too_deep()}"
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else "too many digits"
+        return f"{self.name}:{line}: not valid JSON: {cause}"
+
+
+def read(pieces: Iterator[bytes], name: str) -> Iterator[Messages]:
+    """A fault in the JSON itself ends the reading, since nothing marks where the next record is."""
+    reader = _Reader(name)
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    tried = 0
+    while True:
+        piece = next(pieces, b"")
+        try:
+            reader.text += decoder.decode(piece, final=not piece)
+        except UnicodeDecodeError as error:
+            line = reader.line + reader.text.count("\n") + piece.count(b"\n", 0, error.start)
+            raise SourceError(f"{name}:{line}: {decoding.NOT_UTF8}") from None
+        if piece and tried > 1 << 16 and len(reader.text) < min(2 * tried, MAX_RECORD):
+            continue  # trying again at every block would take quadratic time
+        messages = reader.take(final=not piece)
+        if messages.values:
+            yield messages
+        tried = len(reader.text)
+        if tried > MAX_RECORD:
+            raise SourceError(f"{reader.problem}, or {decoding.too_large()}")
+        if not piece:
+            break
+    if reader.text:
+        raise SourceError(reader.problem)
+    if reader.in_array:
+        raise SourceError(f"{name} is cut short: its array does not close")
+
+
+def _origin(
+    name: str, text: str, spans: list[tuple[int, int]], line: int, items: int, index: int
+) -> str:
+    line += text.count("\n", 0, spans[index][0])
+    return f"{name}:{line}, item {items + index + 1}"
+
+
+def _content(text: str, spans: list[tuple[int, int]]) -> bytes:
+    return "\n".join([text[start:end] for start, end in spans]).encode()
