@@ -38,14 +38,15 @@ def coloured(
 def _words(text: str, scanner: Scanner) -> Iterator[tuple[int, int]]:
     """Where the tokens are. A run without spaces stays whole if its tokens are spelled anew."""
     for run in re.finditer(rf"\S{{1,{_LONGEST_WORD}}}", text):
-        tokens = scanner.words(run[0])
+        if not (tokens := scanner.words(run[0])):
+            continue
         lowered, places, at = run[0].lower(), [], 0
         for token in tokens:
             if len(lowered) != len(run[0]) or (at := lowered.find(token.lower(), at)) < 0:
                 break
             places.append((run.start() + at, run.start() + (at := at + len(token))))
         # A stem is found too, but only the whole word is sure to have the word's features.
-        whole = scanner.features.stemmer is not None or not tokens or len(places) < len(tokens)
+        whole = scanner.features.stemmer is not None or len(places) < len(tokens)
         yield from [run.span()] if whole else places
 
 
@@ -61,8 +62,6 @@ def _owners(text: str, words: list[tuple[int, int]], features: Features) -> dict
         return frozenset(map(scanner.vocabulary.name, range(scanner.vocabulary.size)))
 
     reach = max(features.ngrams - 1, features.negation)
-    if features.ngrams > 1 and (features.stop_words or features.vocabulary is not None):
-        reach += 3  # a pair may bridge words that were dropped
     owners: dict[str, list[int]] = defaultdict(list)
     for last in range(len(words)):
         for first in range(max(0, last - reach), last + 1):
