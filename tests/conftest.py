@@ -17,3 +17,11 @@ def broker(new_broker):
     """A real broker that all of a process's tests share."""
     with new_broker() as running:
         yield running
+
+
+@pytest.fixture
+async def rig(broker, tmp_path):
+    """New topics on that broker, and ways to run a service on them."""
+    import serving
+
+    return await serving.Rig.on(broker, tmp_path)

@@ -1,5 +1,6 @@
 """The options that say which Kafka cluster to use. Passwords are never options themselves."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,8 @@ def _cluster(
 ) -> Cluster | None:
     if brokers is None:
         return None
+    # It logs every retry, ten times a second. streamtext says what is wrong, once.
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     return Cluster(
         brokers,
         sasl_password=secret("SASL_PASSWORD", sasl_password_file),

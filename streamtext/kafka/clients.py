@@ -22,6 +22,8 @@ PATIENCE_S = 15.0
 """How long brokers may take over a small request before they count as not answering."""
 PARTING_S = 1.0
 """How long a step of a shutdown may wait for them."""
+STALL_S = 30.0
+"""How long a consumer may bring nothing of what is there before it is replaced."""
 METADATA_AGE_MS = 2000
 
 _REFUSALS = (
@@ -152,6 +154,8 @@ class Trouble:
     def __init__(self, part: str) -> None:
         self.part = part
         self.cause: str | None = None
+        self.stalled = False
+        """The brokers answer and have more, yet the part has stopped moving."""
         self._logged: dict[str, float] = {}
 
     def note(self, cause: str) -> None:
@@ -159,6 +163,10 @@ class Trouble:
         if time.monotonic() >= self._logged.get(cause, 0):
             self._logged[cause] = time.monotonic() + 60
             log.warning("%s", self.cause)
+
+    def stall(self, topic: str) -> Unavailable:
+        self.stalled = True
+        return Unavailable(f"nothing has come from {topic} for {STALL_S:.0f} s, though it has more")
 
     def clear(self) -> None:
         if self.cause is not None:

@@ -5,7 +5,7 @@ import difflib
 import logging
 from typing import Any, NamedTuple
 
-from aiokafka import errors
+from aiokafka import TopicPartition, errors
 from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
@@ -44,6 +44,13 @@ async def describe(cluster: Cluster, name: str, create: int | None = None) -> To
             await asyncio.sleep(0.05)
             known = await _partitions(admin)
         return Topic(name, known[name], await _max_bytes(admin, name))
+
+
+async def earliest_offsets(cluster: Cluster, name: str) -> dict[int, int]:
+    parts = [TopicPartition(name, n) for n in (await describe(cluster, name)).partitions]
+    async with clients.consumer(cluster) as consumer:
+        earliest = await consumer.beginning_offsets(parts)
+    return {part.partition: offset for part, offset in earliest.items()}
 
 
 async def _partitions(admin: Any) -> dict[str, list[int]]:

@@ -1,0 +1,74 @@
+"""streamtext skip"""
+
+import asyncio
+
+import click
+
+from streamtext.cli import kafka_options, model_options, options
+from streamtext.cli.options import option
+from streamtext.errors import ConfigError
+from streamtext.kafka import Cluster, offsets
+from streamtext.kafka.settings import check_topic
+from streamtext.models.recipe import Recipe
+from streamtext.snapshot import Positions, SnapshotFile
+
+_NUMBER = click.IntRange(0)
+
+
+@click.command("skip")
+@options.model_path()
+@option("--topic", required=True, help="The training topic.")
+@option("--partition", type=_NUMBER)
+@option("--from", "first", type=_NUMBER, help="The first offset to skip.")
+@option("--to", "last", type=_NUMBER, help="The last offset to skip.")
+@option("--expired", is_flag=True, help="Instead, skip all that has expired; needs --brokers.")
+@option("--forget", is_flag=True, help="Instead, treat the topic as new, as after re-creating it.")
+@option("--new", is_flag=True, help="Start a model, with the options below, if there is none.")
+@kafka_options.cluster
+@model_options.recipe
+def command(
+    path: str,
+    topic: str,
+    partition: int | None,
+    first: int | None,
+    last: int | None,
+    expired: bool,
+    forget: bool,
+    new: bool,
+    cluster: Cluster | None,
+    recipe: Recipe,
+) -> None:
+    """Mark a range of a topic's offsets as not to be learned. The service must be stopped."""
+    check_topic(topic)
+    given = [number for number in (partition, first, last) if number is not None]
+    if bool(given) + expired + forget != 1 or len(given) in (1, 2):
+        raise click.UsageError("give --partition, --from and --to; or --expired; or --forget")
+    with SnapshotFile(path) as file:
+        if not (new or file.path.exists()):
+            raise ConfigError(f"{path} does not exist; to start a model there, add --new")
+        model = file.open(recipe)
+        positions = Positions.of(model)
+        read = offsets.partitions_read(positions, topic)
+        if not read and (expired or forget):
+            raise ConfigError(f"{path} has never read topic {topic}")
+        if given:
+            offsets.skip(positions, topic, *given)
+            done = f"offsets {first} to {last} of {topic} partition {partition} will not be learned"
+            done += "" if read or new else f" (the model has yet to read any of {topic})"
+        elif forget:
+            for number in read:
+                positions.forget(offsets.source_name(topic, number))
+            done = f"{topic} will be learned from its start; the model keeps what it has learned"
+        else:
+            done = f"skipped {_skip_expired(positions, topic, cluster):,} expired offsets"
+        file.save(model)
+    click.echo(done)
+
+
+def _skip_expired(positions: Positions, topic: str, cluster: Cluster | None) -> int:
+    from streamtext.kafka.topics import earliest_offsets
+
+    if cluster is None:
+        raise click.UsageError("--expired needs --brokers")
+    earliest = asyncio.run(earliest_offsets(cluster, topic))
+    return sum(offsets.skip_expired(positions, topic, *each) for each in earliest.items())

@@ -1,0 +1,59 @@
+"""Checks that a topic is still the one that a model's positions refer to."""
+
+import asyncio
+from typing import Any
+
+from aiokafka import TopicPartition, errors
+
+from streamtext.kafka import offsets
+from streamtext.kafka.clients import PATIENCE_S
+from streamtext.snapshot import Positions
+
+Marks = dict[TopicPartition, offsets.Mark]
+
+
+def saved(positions: Positions, topic: str) -> Marks:
+    return {
+        TopicPartition(topic, partition): mark
+        for partition in offsets.partitions_read(positions, topic)
+        if (mark := positions.mark(offsets.source_name(topic, partition))) is not None
+    }
+
+
+async def verify(consumer: Any, marks: Marks) -> None:
+    """Read each marked record again. The consumer is assigned them, and is left paused."""
+    consumer.pause(*consumer.assignment())
+    if not marks:
+        return
+    async with asyncio.timeout(PATIENCE_S):
+        earliest = await consumer.beginning_offsets(list(marks))
+        ends = await consumer.end_offsets(list(marks))
+    pending = {}
+    for part, (offset, checksum) in marks.items():
+        if offset >= ends[part]:
+            sign = f"it had read {offset + 1:,} offsets, and now there are {ends[part]:,}"
+            raise offsets.replaced(part.topic, part.partition, sign)
+        if checksum is not None and offset >= earliest[part]:
+            pending[part] = offset
+            consumer.seek(part, offset)
+    consumer.resume(*pending)
+    async with asyncio.timeout(PATIENCE_S) as patience:
+        while pending:
+            for part in await _compare(consumer, pending, marks):
+                del pending[part]
+                consumer.pause(part)
+                patience.reschedule(asyncio.get_running_loop().time() + PATIENCE_S)
+
+
+async def _compare(consumer: Any, pending: dict[Any, int], marks: Marks) -> list[Any]:
+    """The partitions that one more fetch settles."""
+    try:
+        fetched = await consumer.getmany(timeout_ms=50, max_records=1)
+    except errors.OffsetOutOfRangeError as error:
+        return list(error.args[0])  # expired this moment
+    for part, (record,) in fetched.items():
+        # Compaction may have removed the record; then there is nothing to compare.
+        if record.offset == pending[part] and offsets.mark_of(record) != marks[part]:
+            sign = f"offset {record.offset} holds another record"
+            raise offsets.replaced(part.topic, part.partition, sign)
+    return [part for part, offset in pending.items() if await consumer.position(part) > offset]

@@ -1,0 +1,34 @@
+"""aiokafka's records as the messages that the parsers read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from streamtext.records import Messages
+
+
+def origin_of(record: Any) -> str:
+    return f"{record.topic}:{record.partition}:{record.offset}"
+
+
+def messages_of(records: Sequence[Any]) -> Messages:
+    return Messages(
+        [record.value for record in records],
+        origin=lambda index: origin_of(records[index]),
+        key=lambda index: records[index].key,
+        headers=lambda index: records[index].headers,
+    )
+
+
+class Portion:
+    """How many records to take at once. Decoding is not paced, so this bounds the loop's wait."""
+
+    _BYTES = 96 * 1024
+    _MOST = 512
+
+    def __init__(self) -> None:
+        self.records = 16
+
+    def fit(self, records: Sequence[Any]) -> None:
+        if sample := records[:: len(records) // 4 + 1]:
+            size = sum(max(record.serialized_value_size, 1) for record in sample) / len(sample)
+            self.records = max(1, min(self._MOST, 2 * self.records, int(self._BYTES / size)))

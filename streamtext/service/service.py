@@ -1,0 +1,195 @@
+"""Starts a service's parts in order, and stops them all when one of them fails."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from streamtext.engine import Engine, Rejected
+from streamtext.engine.pacing import uninterrupted
+from streamtext.errors import ConfigError
+from streamtext.kafka import Cluster, Topics
+from streamtext.kafka.tasks import together
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.records import Layout
+from streamtext.service.backups import Backups
+from streamtext.service.dead_letters import DeadLetters
+from streamtext.service.journal import Journal
+from streamtext.service.status import Status
+from streamtext.snapshot.files import KEEP
+from streamtext.text.plugins import Plugin
+from streamtext.web import WebSettings, serving
+from streamtext.web.latency import Latency
+
+if TYPE_CHECKING:
+    from streamtext.kafka.clients import Trouble
+    from streamtext.kafka.feed import TopicFeed
+    from streamtext.kafka.worker import Worker
+
+log = logging.getLogger("streamtext")
+
+
+class Service:
+    """Learns and answers over Kafka (`cluster`), HTTP (`web`) or both, until `run` is cancelled.
+
+    backup: an fsspec URL to which snapshots are copied, and from which a missing one comes.
+    dead_letter_file: where bad records are kept; beside the snapshot by default.
+    status_every_s: how often to log a status line; None for never.
+    The rest are as for `Engine`.
+    """
+
+    def __init__(
+        self,
+        model: Model | Recipe,
+        *,
+        snapshot: str | os.PathLike[str],
+        cluster: Cluster | None = None,
+        topics: Topics | None = None,
+        web: WebSettings | None = None,
+        backup: str | None = None,
+        layout: Layout | None = None,
+        dead_letter_file: str | os.PathLike[str] | None = None,
+        snapshot_every_s: float | None = 60.0,
+        keep: int = KEEP,
+        min_confidence: float = 0.0,
+        drift: Plugin | None = None,
+        status_every_s: float | None = 10.0,
+    ) -> None:
+        self.topics = topics or Topics()
+        if cluster is None and web is None:
+            raise ConfigError("the service needs Kafka (--brokers), HTTP (--http) or both")
+        if cluster is None and self.topics != Topics():
+            raise ConfigError("topics and a group need Kafka's address (--brokers)")
+        if status_every_s is not None and not status_every_s > 0:
+            raise ConfigError(f"status_every_s is {status_every_s}; expected more than 0")
+        self.layout = layout or Layout()
+        self.url: str | None = None
+        """Of the HTTP server, once it listens."""
+        self.reply_latency = Latency()
+        self._dead_letters = DeadLetters(Path(dead_letter_file or f"{snapshot}.dead-letters.jsonl"))
+        self.engine = Engine(
+            model,
+            snapshot=snapshot,
+            snapshot_every_s=snapshot_every_s,
+            keep=keep,
+            on_error=self._dead_letters.add,
+            min_confidence=min_confidence,
+            drift=drift,
+        )
+        self._cluster, self._web, self._status_every_s = cluster, web, status_every_s
+        self._backups = Backups(backup) if backup else None
+        self._feed: TopicFeed | Journal
+        self._worker: Worker | None = None
+        self._troubles: list[Trouble] = []
+        self._ready = asyncio.Event()
+        self._ended = asyncio.Event()
+        self._started = False
+
+    @property
+    def ready(self) -> bool:
+        """Whether the service has caught up with its training source, and so answers."""
+        return self._ready.is_set() and not self._ended.is_set()
+
+    @property
+    def backed_up_at(self) -> float | None:
+        return None if self._backups is None else self._backups.uploaded_at or 0.0
+
+    async def wait_ready(self) -> None:
+        await together(self._ready.wait(), self._ended.wait())
+        if not self.ready:
+            raise ConfigError("the service has stopped; its task holds the reason")
+
+    def lag(self) -> dict[str, int]:
+        """How many messages are still to be read."""
+        requests = {"requests": self._worker.lag()} if self._worker else {}
+        return {"training": self._feed.lag(), **requests}
+
+    def problem(self) -> str | None:
+        """Why a restart might help, if it might. It would not while the brokers are down."""
+        return next((f"{t.part} has stalled" for t in self._troubles if t.stalled), None)
+
+    def troubles(self) -> list[str]:
+        """All that is amiss and is being waited out."""
+        assert self.engine.checkpoints is not None
+        causes = [trouble.cause for trouble in self._troubles]
+        found = [*causes, self._dead_letters.error or self.engine.checkpoints.error]
+        return [str(cause) for cause in [*found, self._backups and self._backups.error] if cause]
+
+    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
+        """Add (key, JSON value) messages to the training source. Returns the refused, by index."""
+        return await self._feed.submit(messages)
+
+    async def run(self) -> None:
+        """Saves when it is cancelled, and also before it raises."""
+        if self._started:
+            raise ConfigError("a service runs once; make another")
+        self._started = True
+        stack = AsyncExitStack()
+        try:
+            work = await self._start(stack)
+            await asyncio.shield(work)
+        finally:
+            self._ended.set()
+            await uninterrupted(stack.aclose())
+
+    async def _start(self, stack: AsyncExitStack) -> asyncio.Task[None]:
+        """What is put on the stack is undone in reverse: HTTP, work, snapshot, connections."""
+        parting = await stack.enter_async_context(AsyncExitStack())
+        await self._open(stack, parting)
+        work = asyncio.create_task(together(self._feed.run(), self._answer(), self._report()))
+        parting.push_async_callback(lambda: asyncio.gather(work, return_exceptions=True))
+        stack.push_async_callback(self._interrupt, work)
+        if self._web is not None:
+            self.url = await stack.enter_async_context(serving(self, self._web))
+        return work
+
+    async def _open(self, stack: AsyncExitStack, parting: AsyncExitStack) -> None:
+        engine, cluster = self.engine, self._cluster
+        assert engine.checkpoints is not None
+        if cluster is not None:
+            from streamtext.kafka.writer import Writer
+
+            _ = cluster.security  # a bad TLS file is an error before anything is touched
+            if self.topics.dead_letters:
+                writer = Writer(cluster, self.topics.dead_letters, create=1)
+                self._dead_letters.topic = await parting.enter_async_context(writer)
+        engine.checkpoints.before.append(self._dead_letters.flush)
+        if self._backups is not None:
+            await stack.enter_async_context(self._backups.protecting(engine))
+        await stack.enter_async_context(engine)
+        if cluster is None:
+            self._feed = await stack.enter_async_context(Journal(engine, self.layout))
+        else:
+            from streamtext.kafka.feed import TopicFeed
+            from streamtext.kafka.worker import Worker
+
+            feed = TopicFeed(engine, self.layout, cluster, self.topics)
+            self._feed = await parting.enter_async_context(feed)
+            self._worker = Worker(engine, self.layout, cluster, self.topics, self.reply_latency.add)
+            self._troubles = [feed.trouble, self._worker.trouble]
+
+    async def _interrupt(self, work: asyncio.Task[None]) -> None:
+        work.cancel()
+        # With the brokers down their clients are slow to stop, and the snapshot does not wait.
+        await asyncio.wait([work], timeout=0.5 if self._cluster else None)
+
+    async def _answer(self) -> None:
+        await self._feed.caught_up.wait()
+        self._ready.set()
+        log.info("ready, with %s examples learned", f"{self.engine.model.examples:,}")
+        workers = [self._worker.run()] if self._worker else []
+        await together(asyncio.Event().wait(), *workers)
+
+    async def _report(self) -> None:
+        await together(self._dead_letters.run(), self._log_status())
+
+    async def _log_status(self) -> NoReturn:
+        status = Status(self.engine)
+        while True:
+            await asyncio.sleep(self._status_every_s or float("inf"))
+            await self.engine.ready()
+            log.info("%s", status.line(self.lag(), self.troubles()))
