@@ -1,8 +1,9 @@
 """Progress bars: on standard error, only on a terminal, and only for work that takes a while."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 
 @contextmanager
@@ -21,3 +22,11 @@ def progress(
     bar = tqdm(desc=description, total=total, unit=shown, unit_scale=True, delay=0.5, leave=False)
     with bar, logging_redirect_tqdm():
         yield bar.update
+
+
+def file_progress(
+    description: str, paths: Sequence[str]
+) -> AbstractContextManager[Callable[[int], object]]:
+    """`progress` through the bytes of files."""
+    known = all(path != "-" and os.path.isfile(path) for path in paths)
+    return progress(description, sum(map(os.path.getsize, paths)) if known else None, "B")

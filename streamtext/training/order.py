@@ -3,16 +3,19 @@
 import marshal
 import math
 import random
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import islice
+from operator import eq
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from streamtext.models.batches import Batch
 
 _SHORTEST_RUN = 8
+_LONG_RUN = re.compile(b"\0\1{%d,}" % (_SHORTEST_RUN - 1))
 _BY_CHANCE = 0.05  # a run is long if a shuffled input would have one this seldom
 _SHARE_IN_RUNS = 0.1
 _MOST_LABELS = 100_000
@@ -28,19 +31,29 @@ def in_long_runs(labels: Iterable[Any]) -> bool:
     """Whether a tenth of the examples lie in runs that their labels' shares do not explain."""
     totals: Counter[str] = Counter()
     runs: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for label, run in groupby(map(str, labels)):
-        length = sum(1 for _ in run)
-        totals[label] += length
-        if length >= _SHORTEST_RUN:
-            runs[label][length] += 1
+    last, length = "", 0  # the run that is still open
+    remaining = map(str, labels)
+    while chunk := list(islice(remaining, _BATCH)):
+        totals.update(chunk)
         if len(totals) > _MOST_LABELS:
             return False  # these are ids, and no model will take them
+        repeats = bytes(map(eq, chunk, [last, *chunk]))  # a run is a 0 and the 1s after it
+        first, final = repeats.find(0), repeats.rfind(0)
+        if first < 0:
+            length += len(chunk)
+            continue
+        runs[last][length + first] += 1
+        for run in _LONG_RUN.finditer(repeats, first, final):
+            runs[chunk[run.start()]][len(run[0])] += 1
+        last, length = chunk[final], len(chunk) - final
+    runs[last][length] += 1
     count = totals.total()
     in_runs = sum(
         length * times
         for label, lengths in runs.items()
         for length, times in lengths.items()
-        if _expected_runs(count, totals[label] / count, length) < _BY_CHANCE
+        if length >= _SHORTEST_RUN
+        and _expected_runs(count, totals[label] / count, length) < _BY_CHANCE
     )
     return in_runs > _SHARE_IN_RUNS * count
 

@@ -1,0 +1,148 @@
+"""streamtext learn"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from streamtext.cli import kafka_options, model_options, record_options
+from streamtext.cli.options import model_path, option
+from streamtext.cli.progress import file_progress, progress
+from streamtext.cli.targets import holdings, setting_aside
+from streamtext.cli.terminal import counted
+from streamtext.errors import StreamtextError
+from streamtext.models.recipe import Recipe
+from streamtext.records import Layout
+from streamtext.snapshot.files import KEEP, SnapshotFile
+from streamtext.training.files import FileLesson
+from streamtext.training.run import Run
+from streamtext.training.watch import Stopped
+
+if TYPE_CHECKING:
+    from streamtext.kafka.settings import Cluster
+
+_MOST_PARTITIONS = 1_000_000
+
+
+def _partitions(_: object, __: object, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    chosen: set[int] = set()
+    for part in text.replace(" ", "").split(","):
+        first, dash, last = part.partition("-")
+        last = last if dash else first
+        if not (first.isdecimal() and last.isdecimal()) or not (
+            int(first) <= int(last) < _MOST_PARTITIONS
+        ):
+            raise click.BadParameter("expected numbers and ranges, such as 0,2,4-7")
+        chosen.update(range(int(first), int(last) + 1))
+    return sorted(chosen)
+
+
+@click.command("learn")
+@click.argument(
+    "files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, allow_dash=True)
+)
+@model_path("The snapshot to continue, or to make.")
+@option("--again", is_flag=True, help="Learn the files even if the model has them already.")
+@option("--jobs", type=click.IntRange(1, 256), default=1, help="Processes to learn in [1].")
+@option("--shuffle/--no-shuffle", default=None, help="[if the files' order would harm the model]")
+@option(
+    "--snapshot-every",
+    type=click.FloatRange(0.001, 1e8),
+    default=60.0,
+    metavar="SECONDS",
+    help="How often to save [60].",
+)
+@option("--keep", type=int, default=KEEP, help=f"How many earlier snapshots to keep [{KEEP}].")
+@record_options.rejects
+@record_options.example_files
+@model_options.recipe
+@option("--topic", help="Learn this topic, up to its present end, in place of files.")
+@option("--partitions", callback=_partitions, metavar="0,2-5", help="Only these of the topic's.")
+@kafka_options.cluster
+def command(
+    files: tuple[str, ...],
+    path: str,
+    again: bool,
+    jobs: int,
+    shuffle: bool | None,
+    snapshot_every: float,
+    keep: int,
+    rejects: str | None,
+    layout: Layout,
+    recipe: Recipe,
+    topic: str | None,
+    partitions: list[int] | None,
+    cluster: "Cluster | None",
+) -> None:
+    """Train a model from files or a topic, or continue training it. - is standard input.
+
+    Each record counts once: after an interruption, the same command goes on where it stopped.
+    """
+    _require_one_source(files, topic, cluster, partitions, again or bool(shuffle))
+    with SnapshotFile(path, keep) as file, setting_aside(rejects, [path, *files]) as tally:
+        run = Run(file, file.open(recipe), tally, snapshot_every)
+        with _summarised(run, path, resumable="-" not in files):
+            if files:
+                with run.running(jobs), file_progress("learning", files) as advance:
+                    FileLesson(run, files, layout, advance).learn(again=again, shuffle=shuffle)
+            elif cluster is not None and topic is not None:
+                from streamtext.training.topic import learn_topic, partitions_of
+
+                chosen = partitions or partitions_of(cluster, topic)
+                shares = [chosen[job::jobs] for job in range(min(jobs, len(chosen)))]
+                with run.running(len(shares)), progress("learning") as advance:
+                    learn_topic(run, cluster, topic, shares, layout, advance)
+
+
+def _require_one_source(
+    files: Sequence[str], topic: str | None, cluster: object, partitions: object, for_files: bool
+) -> None:
+    given = click.get_current_context().get_parameter_source("topic")
+    if files and (partitions or given is click.core.ParameterSource.COMMANDLINE):
+        raise click.UsageError("Give files or a topic, not both.")
+    if not files and (topic is None or cluster is None):
+        raise click.UsageError("Give a FILE, - for standard input, or --brokers and --topic.")
+    if not files and for_files:
+        raise click.UsageError("--again and --shuffle are for files, not for a topic.")
+    if files.count("-") > 1:
+        raise click.UsageError("Standard input can be read only once.")
+
+
+@contextmanager
+def _summarised(run: Run, path: str, resumable: bool) -> Iterator[None]:
+    started = time.monotonic()
+    try:
+        yield
+    except Stopped as stop:
+        click.echo(
+            f"Stopped by {stop}.{' The same command goes on from here.' * resumable}", err=True
+        )
+        _summarise(run, path, started)
+        sys.exit(stop.status)
+    except StreamtextError:
+        if run.examples and run.saved:
+            _summarise(run, path, started)
+        elif run.examples:
+            click.echo(f"{path} is as of its last checkpoint.", err=True)
+        raise
+    _summarise(run, path, started)
+
+
+def _summarise(run: Run, path: str, started: float) -> None:
+    done = f"Learned {counted(run.examples, 'example')}"
+    if run.corrections:
+        done += f" and {counted(run.corrections, 'correction')}"
+    done += f" in {time.monotonic() - started:.1f} s"
+    if not (run.examples or run.corrections):
+        done = "Learned nothing new"
+    if run.tally.count:
+        done += f"; set aside {run.tally.count:,}"
+    if run.skipped:
+        done += f"; skipped {run.skipped:,}"
+    click.echo(f"{done}. {holdings(path, run.model) if os.path.exists(path) else ''}".rstrip())

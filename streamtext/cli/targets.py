@@ -1,0 +1,64 @@
+"""The files that the training commands write: the model, and the records set aside."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from streamtext.cli.terminal import counted, inert
+from streamtext.errors import ConfigError, SnapshotError
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.records import RejectTally
+from streamtext.snapshot import SnapshotFile
+
+# Not read from the environment, where it would outlast the one command that it was meant for.
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the target if it exists.")
+
+
+def require_free(path: str, overwrite: bool, remedy: str = "choose another path") -> None:
+    if os.path.exists(path) and not overwrite:
+        raise ConfigError(f"{path} exists; {remedy}, or replace it with --overwrite")
+
+
+@contextmanager
+def correcting(path: str) -> Iterator[Model]:
+    """The saved count model, which is saved again only if the block ends well."""
+    if not os.path.exists(path):
+        raise SnapshotError(f"there is no model at {path}")
+    with SnapshotFile(path) as file:
+        model = file.open(Recipe())
+        if not model.additive:
+            raise ConfigError(
+                f"{path} is a {model.algorithm} model; only the naive Bayes models can be corrected"
+            )
+        yield model
+        file.save(model)
+
+
+@contextmanager
+def setting_aside(rejects: str | None, in_use: Sequence[str]) -> Iterator[RejectTally]:
+    """A tally whose summary is shown at the end, however the block ends."""
+    if rejects is not None and os.path.realpath(rejects) in map(os.path.realpath, in_use):
+        raise ConfigError(f"{rejects} is the model or an input; give --rejects a file of its own")
+    with RejectTally(rejects) as tally:
+        try:
+            yield tally
+        finally:
+            for line in filter(None, tally.summary().split("\n")):
+                click.echo(inert(line), err=True)
+
+
+def holdings(path: str, model: Model) -> str:
+    """What a model has, as a sentence."""
+    return (
+        f"{path} has {counted(model.examples, 'example')}, {counted(len(model.labels), 'label')} "
+        f"and {counted(model.feature_count, 'feature')}."
+    )
+
+
+def warn_if_inexact(model: Model, action: str) -> None:
+    if model.inexact:
+        reasons = " and ".join(model.inexact)
+        click.echo(f"warning: the counts were {reasons}, so {action} is not exact", err=True)
