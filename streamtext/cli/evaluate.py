@@ -14,7 +14,7 @@ from streamtext.cli.evaluation_table import summary
 from streamtext.cli.options import as_json, bundle, model_path, option
 from streamtext.cli.progress import progress
 from streamtext.cli.terminal import counted
-from streamtext.errors import ConfigError, SourceError
+from streamtext.errors import SourceError
 from streamtext.evaluation.figures import Figures
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.model import Model
@@ -84,11 +84,14 @@ def command(
     By default each example is answered for and then learned, in the file's order.
     """
     method = Method(**choices, learn=path is None)
-    render = None if html is None else _renderer(html, [file, path])
+    if html is not None:
+        from streamtext.analysis import pages
+
+        pages.check(html, [file, *filter(None, [path, rejects])])
     recipes = {name: replace(recipe, algorithm=name) for name in algorithms} or {"": recipe}
     # Models come first, so that a wrong setting shows before any reading.
     models = {name: _maker(each, path) for name, each in recipes.items()}
-    reports = []
+    reports: list[Figures] = []
     with (
         RejectTally(rejects) as tally,
         Passes(file, layout, method.split[:1] if method.split else (), tally.add) as passes,
@@ -105,8 +108,9 @@ def command(
         log.warning("%s", line)
     if not all(report["examples"] for report in reports):
         raise SourceError(f"{passes.file.name} leaves no example to test on")
-    if render is not None and html is not None:
-        Path(html).write_text(render(reports, Path(passes.file.name).name), "utf-8", "replace")
+    if html is not None:
+        page = pages.evaluation_page(reports, Path(passes.file.name).name)
+        Path(html).write_text(page, "utf-8", "replace")
     if as_json:
         click.echo(json.dumps(reports[0] if len(reports) == 1 else {"results": reports}))
     else:
@@ -119,18 +123,6 @@ def _maker(recipe: Recipe, path: str | None) -> Callable[[], Model]:
         return recipe.build
     model = load(path, recipe=recipe)
     return lambda: model
-
-
-def _renderer(html: str, inputs: list[str | None]) -> Callable[[list[Figures], str], str]:
-    target = Path(html)
-    if not target.parent.is_dir():
-        raise ConfigError(f"cannot write {html}: its folder does not exist")
-    if any(path and target.resolve() == Path(path).resolve() for path in inputs):
-        raise ConfigError(f"the report would overwrite {html}, which is an input")
-    from streamtext.analysis import pages
-
-    pages.environment()  # fails now if the extra is missing
-    return pages.evaluation_page
 
 
 def _notes(passes: Passes, saved: Model | None) -> list[str]:

@@ -69,6 +69,9 @@ class Mistakes:
         for i in range(min(len(outcomes.truths), len(documents))):
             confidence = outcomes.confidences[i]
             if confidence > self.floor and outcomes.truths[i] != outcomes.choices[i]:
+                chances = outcomes.probabilities
+                if not outcomes.multi and chances is not None and len(chances[i]) < 2:
+                    continue  # with one label, the model was certain for want of another
                 document = documents[i]
                 mistake = {
                     "text": str(document[0] if isinstance(document, tuple) else document)[:_SHOWN],

@@ -71,5 +71,6 @@ class Roc:
             area += wrong * (tp + found / 2)
             tp += found
             fp += wrong
-        points.append([1.0, 1.0])
+        if drawn < 2:
+            points.append([1.0, 1.0])
         return area / (positives * negatives), points
