@@ -15,7 +15,7 @@ from streamtext.models.label_rule import Label
 from streamtext.models.labels import Labels
 from streamtext.models.settings import Settings, require_choice, require_number
 from streamtext.text.features import Features
-from streamtext.text.named import kind_of
+from streamtext.text.named import MAX_TEXT, kind_of, too_long
 
 _TERM_CANDIDATES = 20  # for each term that is asked for
 
@@ -83,7 +83,7 @@ class Statistics:
     def top(self, most: int = 20, *, n: int = 1, content: bool = False) -> list[Ranked]:
         """The commonest words or n-grams, scored by their share of all tokens.
 
-        With `content`, those that start or end with a function word are left out.
+        With `content`: only content words, and n-grams that start with one and end with another.
         """
         found = self._best(n, "count", most, 1, content)
         return [entry._replace(score=entry.frequency / self.tokens) for entry in found]
@@ -175,6 +175,8 @@ class Corpus(Statistics):
             if not isinstance(text, str):
                 raise BadRecord(f"the text must be a string, not {kind_of(text)}", "text")
             text = str.__str__(text)
+        if len(text) > MAX_TEXT:
+            raise too_long(len(text))
         self._rankings = None
         if label is None:
             scopes: tuple[int, ...] = ()

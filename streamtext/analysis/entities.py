@@ -12,6 +12,14 @@ from streamtext.models.label_rule import key_of
 MOST_TEXTS = 1000
 _MOST_CHARACTERS = 1000  # of each text
 _NUMBERS = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
+_KINDS = {
+    "FAC": "facility",
+    "GPE": "place",
+    "LOC": "place",
+    "NORP": "group",
+    "ORG": "organisation",
+    "PER": "person",
+}
 
 
 class Entity(NamedTuple):
@@ -64,7 +72,8 @@ class Entities:
             labels = [] if label is None else label if isinstance(label, list) else [label]
             for entity in document.ents:
                 if entity.label_ not in _NUMBERS and entity.text[0].isalnum():
-                    kinds[entity.text][entity.label_] += 1
+                    kind = _KINDS.get(entity.label_, entity.label_.lower().replace("_", " "))
+                    kinds[entity.text][kind] += 1
                     for key in {None, *map(key_of, labels)}:
                         found[key][entity.text] += 1
         return {

@@ -23,7 +23,9 @@ def key_terms(model: Model, text: str, most: int = 10, **weighting: Any) -> list
         known = {word: feature for word in words if (feature := ids(word)) >= 0}
         frequencies, documents = _frequencies(model, list(known.values()))
     # The text's own words make a small dictionary, which weighs them as any other would.
-    own = {name: value for name in ("tf", "idf", "norm") if (value := getattr(model.features, name))}
+    own = {
+        name: value for name in ("tf", "idf", "norm") if (value := getattr(model.features, name))
+    }
     dictionary = TfIdf(**own | weighting)
     dictionary.space.restore(
         {"vocabulary": known, "frequencies": frequencies, "documents": documents, "prunings": 0}

@@ -1,10 +1,13 @@
 """The two reports, each as one HTML page that loads nothing and runs nothing."""
 
+import os
 import re
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from streamtext.analysis.words import written
-from streamtext.errors import needs_extra
+from streamtext.errors import ConfigError, needs_extra
 from streamtext.models.label_rule import text_of
 from streamtext.version import VERSION
 
@@ -15,8 +18,18 @@ if TYPE_CHECKING:
 _UNFIT = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def check(path: str, inputs: Iterable[str | None]) -> None:
+    """Raise now, before a long run, whatever would stop a page being written to `path`."""
+    environment()
+    page = Path(path)
+    if not os.access(page if page.exists() else page.parent, os.W_OK):
+        raise ConfigError(f"cannot write {path}: its folder does not exist, or is read-only")
+    for name in filter(None, inputs):
+        if page.exists() and os.path.exists(name) and page.samefile(name):
+            raise ConfigError(f"the report would overwrite {path}, which is an input")
+
+
 def environment() -> "Environment":
-    """The templates. Call it before a long run, to learn early that the extra is missing."""
     with needs_extra("analysis"):
         import jinja2
 
@@ -31,8 +44,8 @@ def environment() -> "Environment":
     templates.globals |= {"plots": plots, "version": VERSION}
     templates.filters |= {
         "whole": lambda number: f"{number:,.0f}",
-        "fixed": lambda number, places=3: "–" if number is None else f"{number:,.{places}f}",
-        "percent": lambda share, places=1: "–" if share is None else f"{share:.{places}%}",
+        "fixed": _fixed,
+        "percent": _percent,
         "label": _label,
         "written": written,
     }
@@ -51,6 +64,14 @@ def evaluation_page(reports: list[dict[str, Any]], title: str) -> str:
 
 def _render(template: str, **values: Any) -> str:
     return _UNFIT.sub("\ufffd", environment().get_template(template).render(values))
+
+
+def _fixed(number: float | None, places: int = 3) -> str:
+    return "–" if number is None else f"{number:,.{places}f}"
+
+
+def _percent(share: float | None, places: int = 1) -> str:
+    return "–" if share is None else f"{share:.{places}%}"
 
 
 def _label(label: Any) -> str:

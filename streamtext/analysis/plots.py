@@ -10,11 +10,13 @@ from typing import Any, Concatenate
 import matplotlib
 import numpy
 from markupsafe import Markup
+from matplotlib import rcsetup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 from scipy.cluster import hierarchy
 
 from streamtext.analysis.words import is_unspaced
@@ -23,6 +25,7 @@ COLOURS = ("#2563a8", "#d9730d", "#1c8a6b", "#b8336a", "#7252b8", "#8a6d1a", "#0
 _GREY = "#aab2bd"
 _INK = "#4a5361"
 _MOST_NODES = 44
+_STRETCHES = 20
 _LONGEST_NAME = 16
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -36,11 +39,12 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "grid.color": "#e9ecf0",
     "xtick.color": _INK,
     "ytick.color": _INK,
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
+    "legend.framealpha": 0.9,
 }
 
 Points = Sequence[Sequence[float]]
@@ -57,7 +61,7 @@ def _plot(draw: Callable[Concatenate[Axes, ...], None]) -> Callable[..., Markup]
             matplotlib.rcParams.update(_STYLE)
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             figure = Figure(figsize=(5.2, 3.4))
-            draw(figure.add_axes((0.13, 0.15, 0.84, 0.82)), *arguments)
+            draw(figure.add_axes((0.15, 0.15, 0.82, 0.82)), *arguments)
             file = io.StringIO()
             blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             figure.savefig(file, format="svg", metadata=blank, transparent=True)
@@ -77,7 +81,9 @@ def rank_frequency(axes: Axes, points: Points) -> None:
     ranks, counts = numpy.array(points, float).T
     axes.loglog(ranks, counts, linewidth=2, marker="o" if len(ranks) < 3 else "", label="Words")
     middle = len(ranks) // 2
-    axes.loglog(ranks, counts[middle] * ranks[middle] / ranks, "--", color=_GREY, label="Zipf's law")
+    axes.loglog(
+        ranks, counts[middle] * ranks[middle] / ranks, "--", color=_GREY, label="Zipf's law"
+    )
     axes.set(xlabel="Rank", ylabel="Count", ylim=(0.7, 2 * counts[0]))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(EngFormatter(sep=""))
@@ -90,9 +96,10 @@ def word_lengths(axes: Axes, lengths: dict[int, int]) -> None:
     longest = 20
     shares = numpy.bincount(numpy.minimum(list(lengths), longest), list(lengths.values()))[1:]
     axes.bar(range(1, len(shares) + 1), shares / shares.sum())
-    axes.set(xlabel=f"Characters ({longest}: or more)", ylabel="Share of words")
+    across = f"Characters (the last bar is {longest} or more)"
+    axes.set(xlabel=across if max(lengths) > longest else "Characters", ylabel="Share of words")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5], min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    _in_percent(axes.yaxis)
     axes.grid(axis="x", visible=False)
 
 
@@ -123,17 +130,19 @@ def graph(axes: Axes, links: Rows) -> None:
     axes.scatter(spots[:, 0], spots[:, 1], 30, colours, zorder=3)
     for name, place in places.items():
         left = spots[place, 0] < 0
-        upright = len(name) == 1
+        upright = len(name) == 1 and not name.isascii()
+        x, y = spots[place] * (1.12 if upright else 1.06)
         axes.text(
-            *spots[place] * (1.12 if upright else 1.06),
-            s=short(name, 13),
+            x,
+            y,
+            short(name, 13),
             rotation=0 if upright else math.degrees(angles[place]) + 180 * left,
             rotation_mode="anchor",
             horizontalalignment="center" if upright else "right" if left else "left",
             verticalalignment="center",
             fontsize=12 if upright else 10,
         )
-    reach = 1.25 if all(len(name) == 1 for name in places) else 1.6
+    reach = 1.25 if max(map(len, places)) == 1 else 1.6
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), position=(0, 0, 1, 1))
     axes.set_axis_off()
     axes.figure.figure.set_size_inches(5.6, 5.6)
@@ -141,17 +150,18 @@ def graph(axes: Axes, links: Rows) -> None:
 
 @_plot
 def learning_curve(axes: Axes, curve: Rows) -> None:
-    examples = [point["examples"] for point in curve]
-    marker = "o" if len(curve) < 3 else ""
-    for name, label, colour, width in (
-        ("recent_accuracy", "Since the last point", _GREY, 1),
-        ("accuracy", "So far", COLOURS[0], 2),
-    ):
-        values = [point[name] for point in curve]
-        axes.plot(examples, values, color=colour, linewidth=width, marker=marker, label=label)
+    examples, accuracy = (
+        numpy.array([p[name] for p in curve]) for name in ("examples", "accuracy")
+    )
+    # A few long stretches show the trend, where the curve's own short ones show noise.
+    ends = numpy.unique(numpy.linspace(0, len(curve) - 1, _STRETCHES + 1)[1:].astype(int))
+    edges = numpy.append(0, examples[ends])
+    recent = numpy.diff(examples[ends] * accuracy[ends], prepend=0) / numpy.diff(edges)
+    axes.stairs(recent, edges, baseline=None, color=COLOURS[1], label="In each stretch")
+    axes.plot(examples, accuracy, linewidth=2, marker="o" if len(curve) < 3 else "", label="So far")
     axes.set(xlabel="Examples", ylabel="Accuracy")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    _in_percent(axes.yaxis)
     axes.legend(loc="lower right")
 
 
@@ -163,9 +173,9 @@ def roc(axes: Axes, labels: Rows) -> None:
     for label in ranked[len(named) :][:100]:
         axes.plot(*zip(*label["roc"], strict=True), color=_GREY, linewidth=0.6, alpha=0.6)
     lines = [axes.plot(*zip(*label["roc"], strict=True), linewidth=1.8)[0] for label in named]
-    names = [f"{label['auc']:.3f}  {short(label['label'], 30)}" for label in named]
+    names = [f"{label['auc']:.3f} {short(label['label'], 30)}" for label in named]
     _square(axes, "False positive rate", "True positive rate")
-    axes.legend(lines, names, loc="center left", bbox_to_anchor=(0.3, 0.25), fontsize=9)
+    axes.legend(lines, names, loc="lower right", fontsize=9)
 
 
 @_plot
@@ -181,5 +191,10 @@ def reliability(axes: Axes, bins: Rows) -> None:
 def _square(axes: Axes, across: str, up: str) -> None:
     axes.plot([0, 1], [0, 1], ":", color=_GREY)
     axes.set(xlabel=across, ylabel=up, xlim=(-0.01, 1.02), ylim=(0, 1.03))
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, 0))
+    _in_percent(axes.xaxis)
+    _in_percent(axes.yaxis)
+
+
+def _in_percent(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5]))
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")

@@ -48,5 +48,5 @@ cdef class Rankings:
     @cython.locals(first=int)
     cdef int _unscoped(self, Py_ssize_t feature, Py_ssize_t order) except -2
 
-    @cython.locals(_=Py_ssize_t)
+    @cython.locals(_=Py_ssize_t, first=int, last=int)
     cdef bint _has_content(self, Py_ssize_t feature, Py_ssize_t order) noexcept

@@ -85,7 +85,7 @@ class Rankings:
     def best(
         self, scope: int, order: int, by: str, most: int, min_count: float, content: bool
     ) -> list[tuple[list[str], int, float]]:
-        """Words, count and score. With `content`, none starts or ends with a function word."""
+        """Words, count and score. With `content`, each end is another content word."""
         measure = MEASURES.index(by)
         heap: list[tuple[float, float, int]] = []
         floor = -1e300
@@ -139,11 +139,15 @@ class Rankings:
         return self.tally.find_pair(first, self.vocabulary.second(feature))
 
     def _has_content(self, feature: int, order: int) -> bool:
-        if order and self._tag(self._word(feature)) != tags.WORD:
+        if not order:
+            return True
+        last = self._word(feature)
+        if self._tag(last) != tags.WORD:
             return False
         for _ in range(1, order):
             feature = self.vocabulary.first(feature)
-        return not order or self._tag(feature) % tags.KINDS == tags.WORD
+        first = self._word(feature)
+        return order == 1 or (first != last and self._tag(first) == tags.WORD)
 
     def _words(self, feature: int) -> list[str]:
         tokens = self.vocabulary.name(feature).split(" ")

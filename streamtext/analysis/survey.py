@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -78,7 +79,12 @@ class Survey:
         return unit, [word.text for word in corpus.top(_WATCHED, n=unit, content=True)]
 
     def _report(
-        self, corpus: Corpus, unit: int, dispersion: Dispersion, entities: Entities, notes: list[str]
+        self,
+        corpus: Corpus,
+        unit: int,
+        dispersion: Dispersion,
+        entities: Entities,
+        notes: list[str],
     ) -> Report:
         report = _section(corpus, corpus, unit, self.top)
         labels = sorted(corpus.labels.items(), key=lambda item: -item[1].texts)
@@ -94,7 +100,9 @@ class Survey:
             counts = sorted(counts, key=lambda item: -sum(item[1]))[:_DISPERSED]
         report |= {
             "cloud": _rows(corpus.top(_CLOUD, n=unit, content=True)),
-            "links": _rows(corpus.cooccurrences(_LINKS, by="t", min_count=2) if self.window else []),
+            "links": _rows(
+                corpus.cooccurrences(_LINKS, by="t", min_count=2) if self.window else []
+            ),
             "rank_frequency": _rank_frequency(corpus),
             "dispersion": {"stretch": dispersion.stretch, "counts": dict(counts)},
             "window": self.window,
@@ -138,6 +146,7 @@ def _head(stream: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
 
 def _section(corpus: Corpus, part: Statistics, unit: int, most: int) -> Report:
     orders = range(2, corpus.tally.ngrams + 1)
+    pairs = partial(part.collocations, most, content=True)
     min_count = max(3, round(part.tokens**0.5 / 50))  # rarer pairs would win on PMI by chance
     return {
         "texts": part.texts,
@@ -151,8 +160,8 @@ def _section(corpus: Corpus, part: Statistics, unit: int, most: int) -> Report:
         "top_ngrams": {n: _rows(part.top(most, n=n), "proportion") for n in orders},
         "collocations": {
             "min_count": min_count,
-            "pmi": _rows(part.collocations(most, min_count=min_count) if orders else []),
-            "t": _rows(part.collocations(most, by="t", content=True) if orders else []),
+            "pmi": _rows(pairs(by="pmi", min_count=min_count) if orders else []),
+            "t": _rows(pairs(by="t") if orders else []),
         },
         "cooccurrences": _rows(part.cooccurrences(most) if corpus.tally.window else [], None),
         "terms": _rows(part.terms(most)),

@@ -1,12 +1,13 @@
 cimport cython
 from streamtext.analysis cimport sentences
 from streamtext.analysis.cap cimport Ranking
+from streamtext.analysis.words cimport is_word
 from streamtext.text.scanner cimport Scanner
 from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 from streamtext.text.vocabulary cimport Vocabulary
 
-cdef Py_ssize_t WORD, FUNCTION, NEAR, _BREAK, KINDS, _REACH, _MAX_TEXT
+cdef Py_ssize_t WORD, FUNCTION, NEAR, _BREAK, KINDS, _REACH
 cdef double _WORD_WORTH
 
 @cython.final
@@ -17,7 +18,7 @@ cdef class Tally:
     cdef readonly double word_error, phrase_error
     cdef readonly Py_ssize_t ngrams, window, scopes
     cdef public list pinned
-    cdef Table table
+    cdef readonly Table table
     cdef Vector work
     cdef Py_ssize_t max_bytes
     cdef long long[::1] texts, sentences, words

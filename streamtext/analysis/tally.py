@@ -16,7 +16,6 @@ from dataclasses import replace
 from streamtext.analysis import sentences
 from streamtext.analysis.cap import Ranking
 from streamtext.analysis.words import is_word
-from streamtext.text import named
 from streamtext.text.buffers import zeros
 from streamtext.text.features import Features
 from streamtext.text.scanner import Scanner
@@ -32,7 +31,6 @@ KINDS = 20
 
 MAX_WINDOW = 50
 _REACH = MAX_WINDOW
-_MAX_TEXT = named.MAX_TEXT
 _WORD_WORTH = 8.0  # a word is kept over an n-gram that is up to so many times as frequent
 MARK = "\x01scope"
 
@@ -87,8 +85,6 @@ class Tally:
 
     def add(self, text: str, scopes: tuple[int, ...]) -> None:
         """Count a text in the whole corpus, and in the scopes of its labels."""
-        if len(text) > _MAX_TEXT:
-            raise named.too_long(len(text))
         found = words = 0
         for piece in sentences.pieces(text):
             count = self._add_sentence(self.scanner.scan(piece, True), scopes)
@@ -113,7 +109,8 @@ class Tally:
             word = sentence.ids[i]
             if not self.table.cells[2 * word + 1]:
                 name = self.vocabulary.name(word)
-                kind = FUNCTION if name.lower() in self.function_words else WORD
+                empty = name.isdecimal() or name.lower() in self.function_words
+                kind = FUNCTION if empty else WORD
                 self.table.cells[2 * word + 1] = kind if is_word(name) else _BREAK
             if self.table.cells[2 * word + 1] == _BREAK:
                 sentence.ids[i] = -1

@@ -20,6 +20,7 @@ class Space:
     def __init__(self, features: Features, max_bytes: int) -> None:
         self.scanner = Scanner(features, max_bytes, frequencies=True)
         self.vocabulary = self.scanner.vocabulary
+        assert self.scanner.weighting is not None
         self.weighting = self.scanner.weighting
         self.max_bytes = max_bytes - max_bytes // 8  # the rest is for pruning
         self.prunings = 0
@@ -71,6 +72,8 @@ class Space:
 
     def restore(self, state: dict[str, Any]) -> None:
         ids = columns.read_names(self.vocabulary, state["vocabulary"])
+        if len(ids) != self.vocabulary.size:
+            raise ValueError("a word is listed twice, or is missing")
         columns.add_counts(self.weighting.frequencies, 0, ids, len(ids), state["frequencies"])
         self.weighting.documents = columns.number(state["documents"])
         self.prunings = int(state["prunings"])
@@ -88,7 +91,7 @@ class Sums:
         self.count = 0
         self.squares = zeros("d", limit)  # each sum's squared length
         self.cosines = zeros("d", limit)
-        space.shrink(8)
+        self.space.shrink(8)
         space.vocabulary.attach(self.table)
         self.prunings = space.prunings
 

@@ -7,7 +7,7 @@ from streamtext.text import characters
 from streamtext.text.stop_words import ENGLISH
 
 FUNCTION_WORDS = ENGLISH | frozenset("的了是我也都就和在这那啊吧呢吗")
-"""Counted like any word, but left out where a report wants the words that carry the subject."""
+"""These and numbers count like any word, but are not content words, which carry the subject."""
 
 _PLACEHOLDERS = ("<link>", "<mention>")
 
@@ -17,7 +17,7 @@ def is_word(token: str) -> bool:
     if len(token) > 2:
         return token not in _PLACEHOLDERS
     category = unicodedata.category(token[0])
-    return category[0] not in "PS" or category == "So" or token[0] != token[-1]
+    return category[0] not in "PS" or category == "So" or len(set(token)) > 1
 
 
 def written(name: str) -> str:

@@ -1,0 +1,105 @@
+import browser
+import pytest
+from click.testing import CliRunner
+from support import corpus_path, made_up, write_examples
+
+from streamtext import Features
+from streamtext.analysis import Survey, pages
+from streamtext.cli import main
+
+pytestmark = pytest.mark.compiled_only
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    '"><img/src=x/onerror=alert(1)>',
+    "</text><a>",
+    "$\\frac{$",
+    "_{{7*7}}",
+    "\u202e\x1b&lt;",
+]
+HEADINGS = {
+    "analyze": {
+        "Tag cloud", "Top words", "Rank and frequency", "Word lengths", "Lexical dispersion",
+        "Collocations by t-score", "Multi-word terms", "Co-occurrence",
+    },
+    "evaluate": {
+        "Learning curve", "Confusion matrix", "ROC", "Reliability", "Each label",
+        "The most confident mistakes",
+    },
+}  # fmt: skip
+
+
+def write_page(command, file, page, *arguments):
+    arguments = [command, file, "--html", page, *arguments]
+    result = CliRunner().invoke(main, map(str, arguments), env={"STREAMTEXT_ENTITY_TEXTS": "0"})
+    assert result.exit_code == 0, result.output or result.exception
+    return page.as_uri()
+
+
+async def check(page, url):
+    """The page loads nothing, runs nothing, and fits a desk and a phone."""
+    page.requested.clear()
+    await page.goto(url)
+    assert (page.problems, page.requested) == ([], [url])
+    assert await page.locator("script, img, iframe, svg a, [onerror]").count() == 0
+    for width in (375, 1200):
+        await page.set_viewport_size({"width": width, "height": 800})
+        assert not await browser.overflows(page)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "word"),
+    [("airline_tweets", 3, "flight"), ("banking77", 77, "card"), ("chinese_waimai", 2, "好吃")],
+)
+async def test_real_corpora(tmp_path, name, labels, word):
+    urls = {
+        kind: write_page(kind, corpus_path(name), tmp_path / f"{kind}.html") for kind in HEADINGS
+    }
+    async with browser.open_page("about:blank") as page:
+        for kind, url in urls.items():
+            await check(page, url)
+            assert HEADINGS[kind] <= set(await page.locator("h3").all_inner_texts())
+            if kind == "analyze":
+                assert word in await page.locator(".cloud bdi").all_inner_texts()
+                assert await page.locator("details").count() == labels
+            else:
+                assert await page.locator(".matrix td").count() == labels**2
+                assert await page.locator(".mistake").count() == 20
+
+
+async def test_users_text_stays_text(tmp_path):
+    texts, labels = made_up(300, HOSTILE)
+    texts = [f"{' '.join(HOSTILE)} \ud800 {text}" for text in texts]
+    # This tokenizer keeps the markup in the words, so that it reaches every list and plot.
+    survey = Survey(features=Features(tokenizer=str.split), entity_texts=0, words=HOSTILE)
+    report = survey.run(zip(texts, labels, strict=True))
+    (tmp_path / "a.html").write_text(pages.corpus_page(report, HOSTILE[0]), "utf-8")
+    file = write_examples(tmp_path / "<b>.jsonl", [t.replace("\ud800", "") for t in texts], labels)
+    urls = (tmp_path / "a.html").as_uri(), write_page("evaluate", file, tmp_path / "e.html")
+    async with browser.open_page("about:blank") as page:
+        for url in urls:
+            await check(page, url)
+            text = await page.locator("main").text_content()
+            plotted = " ".join(await page.locator("svg text").all_text_contents())
+            assert all(word in text for word in HOSTILE[:5])
+            assert all(word in plotted for word in HOSTILE[2:5])
+            assert "\u202e" not in text and "\x1b" not in text
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels"),
+    [(["?"], ["a"]), (["one"], [1]), (["the a"] * 3, [True] * 3), (["big cat"] * 9, [0, 1, 2] * 3)],
+)
+@pytest.mark.parametrize("command", HEADINGS)
+def test_tiny_corpora(tmp_path, command, texts, labels):
+    write_page(command, write_examples(tmp_path / "a.jsonl", texts, labels), tmp_path / "a.html")
+    assert f"<dd>{len(texts)}</dd>" in (tmp_path / "a.html").read_text()
+
+
+def test_several_models_and_folds(tmp_path):
+    file = write_examples(tmp_path / "a.jsonl", *made_up(100))
+    arguments = ("--algorithm", "naive-bayes,complement", "--folds", 3)
+    write_page("evaluate", file, tmp_path / "a.html", *arguments)
+    page = (tmp_path / "a.html").read_text()
+    assert page.count("Accuracy in each fold") == 2
+    assert '<a href="#model-2">complement</a>' in page
