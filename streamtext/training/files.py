@@ -92,13 +92,13 @@ class FileLesson:
         sources = self.run.model.context["positions"]
         return _Newer(copy.deepcopy(sources) if copied else sources, self._hidden)
 
-    def _told(self, file: InputFile, positions: Positions) -> Iterator[Batch]:
+    def _told(self, file: InputFile, positions: Positions, passes: int = 1) -> Iterator[Batch]:
         """The file's batches, with progress and a word on what is learned already."""
         done, first = 0, True
         for batch in file.batches(positions):
             if first and file.learned:
                 log.info("%s: going on after %s learned records", file.name, f"{file.learned:,}")
-            self.advance(file.done - done)
+            self.advance((file.done - done) // passes)
             done, first = file.done, False
             yield batch
         if first:
@@ -130,10 +130,13 @@ class FileLesson:
         name = ", ".join([os.path.basename(file.name) or file.name for file in files])
         reached = self._view(copied=True)
         read = Positions({})
+        total = 0
 
         def batches() -> Iterator[Batch]:
+            nonlocal total
             for file in files:
-                for batch in self._told(file, reached):
+                for batch in self._told(file, reached, passes=2):
+                    total += len(batch.texts)
                     run.skipped += getattr(batch, "skipped", 0)
                     for span in batch.spans:
                         reached.add(span)
@@ -150,6 +153,7 @@ class FileLesson:
             for batch in run.watch.over(shuffled(batches())):
                 start, count = count, count + len(batch.texts)
                 if batch.texts:
+                    self.advance(sum(file.done for file in files) * (count - start) // (2 * total))
                     crc = zlib.crc32(marshal.dumps((batch.texts, batch.labels), 2), crc)
                     batch.spans = [Span(SHUFFLE, start, count, {"name": name, "crc": crc})]
                 if start >= saved[0] or batch.rejected:

@@ -33,11 +33,11 @@ class Watch:
         # A signal that the parent chose to ignore, as nohup does, stays ignored.
         numbers = [number for number in STOPS if signal.getsignal(number) != signal.SIG_IGN]
         before = {n: signal.signal(n, self._on_signal) for n in (*numbers, signal.SIGALRM)}
-        signal.setitimer(signal.ITIMER_REAL, self._every_s)
+        timer = signal.setitimer(signal.ITIMER_REAL, self._every_s)
         try:
             yield
         finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, *timer)
             for number, handler in before.items():
                 signal.signal(number, handler)
 
