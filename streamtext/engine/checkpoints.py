@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 
-from streamtext.engine.pacing import Pace, apart, being_cancelled, uninterrupted
+from streamtext.engine.pacing import Pace, being_cancelled, uninterrupted
 from streamtext.engine.trainer import Trainer
 from streamtext.errors import StreamtextError
 from streamtext.snapshot import Positions, SnapshotFile
@@ -14,6 +14,8 @@ from streamtext.snapshot.document import Encoding
 from streamtext.snapshot.files import retirees
 
 log = logging.getLogger("streamtext")
+
+After = Callable[[Positions], Awaitable[None]]
 
 _WRITE_BYTES = 1 << 20
 _AFTER_TIMEOUT_S = 30.0  # a hook that hangs must not end all checkpoints
@@ -26,7 +28,7 @@ class Checkpoints:
         self.file = file
         self.before: list[Callable[[], Awaitable[None]]] = []
         """Make outputs durable. If one raises, there is no snapshot."""
-        self.after: list[Callable[[Positions], Awaitable[None]]] = []
+        self.after: list[After] = []
         """Told the positions that are now safe on disk. If one raises, that is only logged."""
         self.saved_at: float | None = None
         self.error: Exception | None = None
@@ -64,7 +66,7 @@ class Checkpoints:
                 async with trainer.paused():  # learning waits; answers go on
                     # 1. Flush outputs. A crash here repeats them.
                     for hook in self.before:
-                        await apart(hook())
+                        await hook()
                     # 2. Write the model with its positions. A crash leaves only a draft.
                     for old in retirees(trainer.model):
                         await self._write(Encoding(old.state()))
@@ -90,7 +92,8 @@ class Checkpoints:
                 return
             for hook in self.after:
                 try:
-                    await apart(_in_time(hook(positions)))
+                    async with asyncio.timeout(_AFTER_TIMEOUT_S):
+                        await hook(positions)
                 except Exception as error:
                     cause = str(error) or type(error).__name__
                     log.warning("the snapshot is saved, but a step after it failed: %s", cause)
@@ -114,8 +117,3 @@ class Checkpoints:
                 await self._trainer.ready()
                 started = time.perf_counter()
         await asyncio.to_thread(self.file.write, pieces)
-
-
-async def _in_time(work: Awaitable[None]) -> None:
-    async with asyncio.timeout(_AFTER_TIMEOUT_S):
-        await work

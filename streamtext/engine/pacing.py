@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Coroutine
+from contextvars import ContextVar, copy_context
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -43,14 +44,24 @@ class Pace:
             await asyncio.sleep(0)
 
 
+_owner: ContextVar[object] = ContextVar("owner")
+
+
 class _Steadfast(asyncio.Task[T]):
     """Refuses to be cancelled. A shield is not enough: `asyncio.run` cancels every task it finds.
 
-    So no timeout works inside it. Code that is not ours gets a task of its own: see `apart`.
+    Its own timeouts and task groups still work. They cancel from callbacks in its context.
     """
 
+    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
+        self._mark = object()
+        context = copy_context()
+        context.run(_owner.set, self._mark)
+        super().__init__(work, context=context)
+
     def cancel(self, msg: Any = None) -> bool:
-        return False
+        own = _owner.get(None) is self._mark and asyncio.current_task(self.get_loop()) is None
+        return own and super().cancel(msg)
 
 
 async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
@@ -62,11 +73,6 @@ async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
         if not task.cancelled() and (error := task.exception()):
             log.error("%s", error)  # raising it would swallow the cancellation
         raise
-
-
-def apart(work: Awaitable[T]) -> Awaitable[T]:
-    """A hook's or handler's work, in an ordinary task."""
-    return asyncio.ensure_future(work)
 
 
 def being_cancelled() -> bool:

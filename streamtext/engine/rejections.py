@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from streamtext.engine.pacing import apart, being_cancelled
+from streamtext.engine.pacing import being_cancelled
 from streamtext.errors import ConfigError
 from streamtext.models.batches import Rejected
 
@@ -34,7 +34,7 @@ class Rejections:
             if isinstance(self.handler, asyncio.Queue):
                 self.handler.put_nowait(rejected)
             elif self.handler is not None and inspect.isawaitable(result := self.handler(rejected)):
-                await apart(result)
+                await result
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and being_cancelled():
                 raise

@@ -1,0 +1,54 @@
+import asyncio
+
+import pytest
+
+from streamtext.engine.pacing import uninterrupted
+
+
+async def test_work_is_finished_when_a_task_or_a_callback_cancels_everything():
+    me, release, finished = asyncio.current_task(), asyncio.Event(), []
+
+    def cancel_all():
+        for task in asyncio.all_tasks() - {me}:
+            task.cancel()
+
+    async def work():
+        finished.append(await release.wait())
+
+    caller = asyncio.create_task(uninterrupted(work()))
+    await asyncio.sleep(0)
+    cancel_all()
+    asyncio.get_running_loop().call_soon(cancel_all)
+    await asyncio.sleep(0)
+    release.set()
+    await asyncio.wait([caller])
+    assert (finished, caller.cancelled()) == ([True], True)
+
+
+async def test_the_callers_timeout_waits_for_the_work():
+    finished = []
+
+    async def work():
+        finished.append(await asyncio.sleep(0.01, True))
+
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(0):
+            await uninterrupted(work())
+    assert finished == [True]
+
+
+async def test_the_works_own_timeouts_and_task_groups_fire():
+    async def fail():
+        raise KeyError
+
+    async def work():
+        with pytest.raises(TimeoutError):
+            async with asyncio.timeout(0.001):
+                await asyncio.Event().wait()
+        with pytest.raises(ExceptionGroup):
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(fail())
+                await asyncio.Event().wait()
+        return "done"
+
+    assert await uninterrupted(work()) == "done"
