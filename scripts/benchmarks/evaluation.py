@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,7 +41,10 @@ def run() -> Iterator[Row]:
     yield Row("progressive_val_score", in_river(bridge.NaiveBayes), "River", river, target=2)
 
     def transforming(transformer) -> float:
-        return len(pairs) / cpu_seconds(lambda: [transformer.transform_one(x) for x, _ in pairs])
+        def work() -> None:
+            deque(map(transformer.clone().transform_one, texts), 0)
+
+        return len(texts) / cpu_seconds(work, 2)
 
     ours = transforming(bridge.TextFeatures("bigrams"))
     theirs = transforming(feature_extraction.BagOfWords(ngram_range=(1, 2)))
@@ -49,6 +53,5 @@ def run() -> Iterator[Row]:
     model = NaiveBayes()
     starts = range(0, len(texts), 300)
     slices = [model.test_then_learn(texts[i : i + 300], labels[i : i + 300]) for i in starts]
-    board = Scoreboard(detector="adwin")
-    kept = len(texts) / cpu_seconds(lambda: [board.add(outcomes) for outcomes in slices])
+    kept = len(texts) / cpu_seconds(lambda: list(map(Scoreboard(detector="adwin").add, slices)))
     yield Row("an engine's figures and drift alarms", kept, "test_then_learn alone", bare)

@@ -87,7 +87,7 @@ def command(
     if html is not None:
         from streamtext.analysis import pages
 
-        pages.check(html, [file, *filter(None, [path, rejects])])
+        pages.check(html, [file, path, rejects])
     recipes = {name: replace(recipe, algorithm=name) for name in algorithms} or {"": recipe}
     # Models come first, so that a wrong setting shows before any reading.
     models = {name: _maker(each, path) for name, each in recipes.items()}

@@ -8,7 +8,7 @@ from support import made_up
 import streamtext
 from streamtext import ConfigError, Features
 from streamtext import river as ours
-from streamtext.river import transformer
+from streamtext.river.bags import Bagger
 
 CLASSIFIERS = [ours.NaiveBayes, ours.LogisticRegression, ours.LinearSVM, ours.Blend]
 TEXTS, LABELS = made_up(500)
@@ -102,9 +102,8 @@ def test_tf_idf_agrees_with_scikit_learn_after_pickling():
     assert pickle.loads(pickle.dumps(features)).transform_one(TEXTS[0]) == pytest.approx(expected)
 
 
-def test_an_endless_vocabulary_takes_bounded_memory(monkeypatch):
-    monkeypatch.setattr(transformer, "_MOST_NAMES", 100)
-    features = ours.TextFeatures("words")
+def test_an_endless_vocabulary_takes_bounded_memory():
+    bagger = Bagger(Features(), most_bytes=4000)
     for n in range(1000):
-        assert features.transform_one(f"same w{n}") == {"same": 1, f"w{n}": 1}
-    assert len(features._names) <= 102
+        assert bagger.bag(f"same w{n}") == {"same": 1, f"w{n}": 1}
+        assert len(bagger.names) < 400
