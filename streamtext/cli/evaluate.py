@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from streamtext.cli.terminal import counted
 from streamtext.errors import SourceError
 from streamtext.evaluation.figures import Figures
 from streamtext.models.algorithms import ALGORITHMS
+from streamtext.models.batches import Rejected
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout, RejectTally
@@ -98,7 +100,7 @@ def command(
         progress("evaluating") as passes.advance,
     ):
         for name, make in models.items():
-            on_error = None if reports else lambda rejected: tally.add([rejected])
+            on_error = partial(_set_aside, None if reports else tally)
             report = assess(make, passes, method, explain=html is not None, on_error=on_error)
             report["algorithm"] = name or report["algorithm"]
             report["skipped"] += passes.rejected
@@ -123,6 +125,13 @@ def _maker(recipe: Recipe, path: str | None) -> Callable[[], Model]:
         return recipe.build
     model = load(path, recipe=recipe)
     return lambda: model
+
+
+def _set_aside(tally: RejectTally | None, rejected: Rejected) -> None:
+    if rejected.reason == "too_many_labels":  # figures on the first few labels would mislead
+        raise SourceError(f"{rejected.origin}: {rejected.message}")
+    if tally is not None:
+        tally.add([rejected])
 
 
 def _notes(passes: Passes, saved: Model | None) -> list[str]:

@@ -88,7 +88,7 @@ def assess(
     def hold_out(train: Callable[[], Iterable[Batch]], test: Iterable[Batch], once: bool) -> None:
         methods.train(model, ordered(train), evaluation if once else None)
         if not model.examples:
-            raise ConfigError(f"{method} leaves no example to learn from")
+            raise ConfigError(f"no example is left to learn from ({method})")
         methods.test(model, test, evaluation)
 
     def share(low: float, high: float, inside: bool) -> Iterator[Batch]:

@@ -74,6 +74,10 @@ def test_bad_records_are_set_aside_once(file, tmp_path, monkeypatch, kept):
     assert len((tmp_path / "bad").read_text().splitlines()) == 2
 
 
+def test_too_many_labels_stop_it(file):
+    assert "label field is the right one" in invoke(file, "--max-labels", 2, status=1).stderr
+
+
 def test_labels_cannot_drive_the_terminal(tmp_path):
     file = write_examples(tmp_path / "e.jsonl", ["a", "b"] * 3, ["\x1b[2Jx", "y"] * 3)
     assert "\\x1b[2Jx" in invoke(file).stdout
