@@ -8,11 +8,14 @@ _STRETCHES = 100  # there are from so many to twice as many
 
 
 class Dispersion:
-    """Notes the corpus's counts of `phrases` now and then. Call `advance` after each text."""
+    """Notes a corpus's counts now and then. Call `advance` after each text.
 
-    def __init__(self, corpus: Corpus, phrases: list[str]) -> None:
+    `names` has each phrase as it is to be shown, and its tokens with spaces between.
+    """
+
+    def __init__(self, corpus: Corpus, names: dict[str, str]) -> None:
         self._tally = corpus.tally
-        self._names = {phrase: corpus.name_of(phrase) for phrase in phrases}
+        self._names = names
         self._tally.pinned = list(self._names.values())
         self._texts = 0
         self.stretch = 1

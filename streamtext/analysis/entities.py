@@ -1,9 +1,10 @@
-"""Named entities. spaCy reads some hundred times slower than the counting, so it gets a sample."""
+"""Named entities. spaCy is far slower than counting, so it gets a sample."""
 
 import heapq
 import html
 import random
 from collections import Counter, defaultdict
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from streamtext.analysis import linguistics
@@ -11,6 +12,7 @@ from streamtext.models.label_rule import key_of
 
 MOST_TEXTS = 1000
 _MOST_CHARACTERS = 1000  # of each text
+_MEAN_CHARACTERS = 250  # of the sample: where texts are longer, fewer are read
 _NUMBERS = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
 _KINDS = {
     "FAC": "facility",
@@ -48,13 +50,23 @@ class Entities:
             entry = (lot, self.texts, text[:_MOST_CHARACTERS], label)
             heapq.heapreplace(self._sample, entry)
 
+    def _affordable(self) -> list[tuple[str, Any]]:
+        drawn = sorted(self._sample, reverse=True)
+        starts = accumulate((len(text) for _, _, text, _ in drawn), initial=0)
+        return [
+            (text, label)
+            for (_, _, text, label), start in zip(drawn, starts, strict=False)
+            if start < _MEAN_CHARACTERS * self.most_texts
+        ]
+
     @property
     def extent(self) -> str:
         """What was read, in words."""
+        sample = self._affordable()
         texts = f"all {self.texts:,} texts"
-        if len(self._sample) < self.texts:
-            texts = f"a random {len(self._sample):,} of the {self.texts:,} texts"
-        if any(len(text) == _MOST_CHARACTERS for _, _, text, _ in self._sample):
+        if len(sample) < self.texts:
+            texts = f"a random {len(sample):,} of the {self.texts:,} texts"
+        if any(len(text) == _MOST_CHARACTERS for text, _ in sample):
             return f"the first {_MOST_CHARACTERS:,} characters of {texts}"
         return texts
 
@@ -64,11 +76,11 @@ class Entities:
         Dates and amounts are left out. Without spaCy or the pipeline, raises `ConfigError`.
         """
         nlp = linguistics.pipeline(self.pipeline, frozenset({"entities"}))
-        sample = sorted(self._sample, key=lambda entry: entry[1])
-        texts = (linguistics.readable(html.unescape(text)) for _, _, text, _ in sample)
+        sample = self._affordable()
+        texts = (linguistics.readable(html.unescape(text)) for text, _ in sample)
         kinds: dict[str, Counter[str]] = defaultdict(Counter)
         found: dict[Any, Counter[str]] = defaultdict(Counter, {None: Counter()})
-        for (*_, label), document in zip(sample, nlp.pipe(texts, batch_size=32), strict=True):
+        for (_, label), document in zip(sample, nlp.pipe(texts, batch_size=32), strict=True):
             labels = [] if label is None else label if isinstance(label, list) else [label]
             for entity in document.ents:
                 if entity.label_ not in _NUMBERS and entity.text[0].isalnum():

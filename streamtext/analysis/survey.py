@@ -12,7 +12,7 @@ from streamtext.analysis.cap import MAX_BYTES
 from streamtext.analysis.corpus import Corpus, Statistics
 from streamtext.analysis.dispersion import Dispersion
 from streamtext.analysis.entities import MOST_TEXTS, Entities
-from streamtext.analysis.words import is_unspaced
+from streamtext.analysis.words import is_unspaced, written
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.models.label_rule import key_of
 from streamtext.text.features import Features
@@ -25,6 +25,7 @@ _DISPERSED = 12
 _CLOUD = 100
 _LINKS = 60
 _LABEL_TOP = 10
+_TOO_MANY = "there are over 1,000 labels; check that the label field is the right one"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +48,11 @@ class Survey:
         unit, common = self._preview([text[:_HEAD_CHARACTERS] for text, _ in head])
         ngrams = self.ngrams or 2 + unit
         corpus = Corpus(self.features, ngrams=ngrams, window=self.window, max_bytes=self.max_bytes)
-        dispersion = Dispersion(corpus, list(self.words) or common)
+        chosen = {phrase: corpus.name_of(phrase) for phrase in self.words}
+        dispersion = Dispersion(corpus, chosen or {written(name): name for name in common})
         entities = Entities(self.entity_texts, self.pipeline)
         unlabelled: Counter[str] = Counter()
-        causes: dict[str, BadRecord] = {}
+        causes = {"too_many_labels": _TOO_MANY}
         for text, label in chain(head, stream):
             try:
                 corpus.add(text, label)
@@ -58,25 +60,26 @@ class Survey:
                 if error.reason not in ("label", "too_many_labels"):
                     raise
                 unlabelled[error.reason] += 1
-                causes.setdefault(error.reason, error)
+                causes.setdefault(error.reason, str(error))
                 corpus.add(text, label := None)
             dispersion.advance()
             entities.add(text, label)
         notes = [
-            f"Counted under no label: {count:,} of the texts. In the first, {causes[reason]}."
+            f"Counted under no label: {count:,} of the texts, since {causes[reason]}."
             for reason, count in unlabelled.items()
         ]
         return self._report(corpus, unit, dispersion, entities, notes)
 
     def _preview(self, texts: list[str]) -> tuple[int, list[str]]:
         """How many tokens best stand for a word, and the commonest such words."""
-        corpus = Corpus(self.features, ngrams=2)
+        corpus = Corpus(self.features, ngrams=2, max_bytes=self.max_bytes)
         corpus.add_many(texts)
         common = corpus.top(_WATCHED)
         unspaced = sum(word.frequency for word in common if is_unspaced(word.text))
         mostly = 2 * unspaced > sum(word.frequency for word in common)
         unit = 2 if mostly and self.ngrams != 1 else 1
-        return unit, [word.text for word in corpus.top(_WATCHED, n=unit, content=True)]
+        found = corpus.rankings().best(0, unit, "count", _WATCHED, 1, True)
+        return unit, [" ".join(tokens) for tokens, _, _ in found]
 
     def _report(
         self,

@@ -83,6 +83,8 @@ def command(
     corpus_input.warn_of(tally)
     if tally.count:
         report["notes"].append(f"{counted(tally.count, 'record')} could not be read.")
+    if layout.label_field != Layout.label_field and not report["labels"]:
+        report["notes"].append(f"No record has a label in {layout.label_field!r}.")
     if html is not None:
         Path(html).write_text(pages.corpus_page(report, Path(source.name).name), "utf-8")
     click.echo(json.dumps(report) if as_json else "\n".join(_summary(report, survey)))

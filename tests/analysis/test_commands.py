@@ -62,6 +62,10 @@ def test_it_needs_no_labels(tmp_path, file, name, content):
     assert analysis(tmp_path / name) == analysis(file) | {"labels": []}
 
 
+def test_a_mistyped_label_field_is_noted(file):
+    assert analysis(file, "--label-field", "mood")["notes"] == ["No record has a label in 'mood'."]
+
+
 def test_bad_records_and_labels_are_reported(tmp_path):
     path = write_examples(tmp_path / "a.jsonl", ["a b", "c", "x" * 2_000_001], ["ok", 0.5, "ok"])
     path.write_text(path.read_text() + "{broken\n")
@@ -85,6 +89,11 @@ def test_text_without_spaces_is_read_in_pairs(tmp_path):
     report = analysis(write_examples(tmp_path / "a.jsonl", texts, LABELS[::-1]))
     assert [part["distinctive"][0]["text"] for part in report["labels"]] == ["好吃", "难吃"]
     assert "without spaces" in report["notes"][0]
+
+
+def test_the_dispersion_of_stems_does_not_stem_them_again(tmp_path):
+    path = write_examples(tmp_path / "a.jsonl", ["agreed", "agreed"], [1, 2])
+    assert analysis(path, "--stemmer", "english")["dispersion"]["counts"] == {"agre": [1, 1]}
 
 
 def test_the_terminal_gets_no_escapes(tmp_path):

@@ -210,7 +210,7 @@ def test_at_the_cap_counts_stay_within_the_stated_error(endless):
 @pytest.mark.parametrize("size", [7, 200, 1001])
 def test_dispersion(size):
     statistics = Corpus("words")
-    dispersion = Dispersion(statistics, ["Rare bird", "absent"])
+    dispersion = Dispersion(statistics, {"Rare bird": "rare bird", "absent": "absent"})
     hits = [i % 3 == 0 and i > size / 2 for i in range(size)]
     for hit in hits:
         statistics.add("a rare bird" if hit else "a bird")

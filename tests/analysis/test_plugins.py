@@ -78,6 +78,10 @@ def test_entities_come_from_a_bounded_sample_of_the_whole_stream(english):
     assert sum(entity.frequency for entity in found) == 40
     assert min(entity.frequency for entity in found) > 10
     assert entities.extent == "a random 40 of the 2,000 texts"
+    entities = Entities(40)
+    for _ in range(50):
+        entities.add("word " * 500)
+    assert entities.extent == "the first 1,000 characters of a random 10 of the 50 texts"
 
 
 @pytest.mark.compiled_only
