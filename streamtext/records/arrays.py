@@ -4,7 +4,9 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 from streamtext.errors import SourceError
@@ -43,11 +45,11 @@ class _Reader:
             values.append(value)
             spans.append((at, end))
             at = end
-        origin = partial(_origin, self.name, text, spans, self.line, self.items)
+        found = _Pieces(self.name, text, spans, self.line, self.items)
         items = range(self.items + 1, self.items + 1 + len(values))
         self.text, self.line = text[at:], self.line + text.count("\n", 0, at)
         self.items += len(values)
-        return Messages(values, origin, lines=items, content=partial(_content, text, spans))
+        return Messages(values, found.origin, lines=items, content=found.content)
 
     def _describe(self, error: Exception, at: int) -> str:
         line = self.line + self.text.count("\n", 0, getattr(error, "pos", at))
@@ -85,12 +87,23 @@ def read(pieces: Iterator[bytes], name: str) -> Iterator[Messages]:
         raise SourceError(f"{name} is cut short: its array does not close")
 
 
-def _origin(
-    name: str, text: str, spans: list[tuple[int, int]], line: int, items: int, index: int
-) -> str:
-    line += text.count("\n", 0, spans[index][0])
-    return f"{name}:{line}, item {items + index + 1}"
+@dataclass
+class _Pieces:
+    """Where in `text` each value is. The first is item `items` + 1, and the text begins on `line`."""
 
+    name: str
+    text: str
+    spans: list[tuple[int, int]]
+    line: int
+    items: int
 
-def _content(text: str, spans: list[tuple[int, int]]) -> bytes:
-    return "\n".join([text[start:end] for start, end in spans]).encode()
+    @cached_property
+    def lines(self) -> list[int]:
+        starts = pairwise([0, *(start for start, _ in self.spans)])
+        return list(accumulate(self.text.count("\n", *between) for between in starts))
+
+    def origin(self, index: int) -> str:
+        return f"{self.name}:{self.line + self.lines[index]}, item {self.items + index + 1}"
+
+    def content(self) -> bytes:
+        return "\n".join([self.text[start:end] for start, end in self.spans]).encode()

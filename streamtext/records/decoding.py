@@ -10,6 +10,8 @@ from streamtext.errors import BadRecord
 from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
 
 _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
+_MAX, _loads, _dumps = MAX_RECORD, orjson.loads, orjson.dumps  # found at once when compiled
+_ANY_KEYS = orjson.OPT_NON_STR_KEYS
 _BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
 NOT_UTF8 = "the bytes are not UTF-8; name a file's encoding with --encoding, such as cp1252"
 
@@ -34,10 +36,10 @@ def as_text(raw: bytes) -> str:
 
 def decode(raw: bytes) -> Any:
     """The JSON in a message. An integer past 64 bits may come back as a float."""
-    if len(raw) > MAX_RECORD:
+    if len(raw) > _MAX:
         raise too_large()
     try:
-        return orjson.loads(raw[_FRAME:] if len(raw) > _FRAME and raw[0] == 0 else raw)
+        return _loads(raw[_FRAME:] if len(raw) > _FRAME and raw[0] == 0 else raw)
     except orjson.JSONDecodeError:
         return decode_exactly(raw)
 
@@ -50,7 +52,7 @@ def decode_exactly(raw: bytes) -> Any:
     body = raw[_FRAME:] if framed else raw.removeprefix(codecs.BOM_UTF8)
     text = body.decode(errors="replace")
     try:
-        value = lenient.decode(text)
+        value = lenient.decode(text.rstrip().removesuffix(","))  # as in lines cut from an array
     except RecursionError:
         raise too_deep() from None
     except json.JSONDecodeError as error:
@@ -77,10 +79,18 @@ def _not_json(raw: bytes, framed: bool, text: str, error: json.JSONDecodeError) 
     return BadRecord(f"not valid JSON at character {error.pos + 1:,}: {error.msg}{hint}", "json")
 
 
+def encode_quickly(value: Any) -> bytes:
+    """As `encode`; faster if every key is a string, and else slower."""
+    try:
+        return _dumps(value)
+    except orjson.JSONEncodeError:
+        return encode(value)
+
+
 def encode(value: Any) -> bytes:
     """JSON on one line, for any value that was decoded here."""
     try:
-        return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS)
+        return _dumps(value, None, _ANY_KEYS)
     except orjson.JSONEncodeError:
         pass
     try:

@@ -9,6 +9,7 @@ from streamtext.records.messages import Messages
 from streamtext.text.named import kind_of
 
 ABSENT: Any = object()
+_ABSENT = ABSENT  # found at once when compiled
 _HEADER = "@header:"
 _SHOWN = 20
 
@@ -31,28 +32,28 @@ class Field:
     def get(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
         """The value, or `ABSENT`."""
         if self.simple:
-            return record.get(self.name, ABSENT)
+            return record.get(self.name, _ABSENT)
         if self.outside:
             return self._from_outside(messages, index)
         if not self.name:
-            return ABSENT
+            return _ABSENT
         if self.name in record:
             return record[self.name]
         value: Any = record
         for step in self.steps:
-            value = value.get(step, ABSENT) if type(value) is dict else _inside(value, step)
+            value = value.get(step, _ABSENT) if type(value) is dict else _inside(value, step)
         return value
 
     def search(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
         """As `get`, but names may differ in case."""
         value = self.get(record, messages, index)
-        if value is not ABSENT or self.outside or not self.name:
+        if value is not _ABSENT or self.outside or not self.name:
             return value
         value = record
         for step in self.folded:
             names = value if type(value) is dict else ()
             found = [name for name in names if folded(name) == step]
-            value = value[found[0]] if len(found) == 1 else ABSENT
+            value = value[found[0]] if len(found) == 1 else _ABSENT
         return value
 
     def _from_outside(self, messages: Messages, index: int) -> Any:
@@ -61,7 +62,7 @@ class Field:
         else:
             raw = dict(messages.headers(index) or ()).get(self.name[len(_HEADER) :])
         if raw is None:
-            return ABSENT
+            return _ABSENT
         try:
             text = raw.decode()
         except UnicodeDecodeError:
@@ -83,8 +84,8 @@ def _inside(value: Any, step: str) -> Any:
     if type(value) is list and step.isdecimal() and int(step) < len(value):
         return value[int(step)]
     if type(value) is str and value.startswith('{"'):
-        return decoding.decode_exactly(value.encode(errors="replace")).get(step, ABSENT)
-    return ABSENT
+        return decoding.decode_exactly(value.encode(errors="replace")).get(step, _ABSENT)
+    return _ABSENT
 
 
 def _paths(record: dict[str, Any], prefix: str, depth: int) -> list[str]:
@@ -92,7 +93,7 @@ def _paths(record: dict[str, Any], prefix: str, depth: int) -> list[str]:
     for name, value in record.items():
         if len(paths) > _SHOWN:
             break
-        path = prefix + repr(name[:40])[1:-1]
+        path = prefix + (name[:40] if name[:40].isprintable() else ascii(name[:40]))
         nested = depth > 1 and type(value) is dict and bool(value)
         paths += _paths(value, f"{path}.", depth - 1) if nested else [path]
     return paths
@@ -121,18 +122,23 @@ class Opener:
                 if len(value) > MAX_RECORD:
                     raise decoding.too_large()
                 return {self.text.name: decoding.as_text(value)}
-            if in_file and value.isspace():
+            if in_file and not value.startswith(b"{") and value.isspace():
                 return None
             value = decoding.decode_exactly(value) if exact else decoding.decode(value)
         elif value is None and not in_file:
             raise BadRecord("the message has no value", "tombstone")
         if type(value) is dict:
-            if "payload" in value and "schema" in value and self.text.steps[0] != "payload":
-                payload = value["payload"]  # Kafka Connect's envelope
+            record: dict[str, Any] = value
+            if self.text.steps[0] in record:
+                return record
+            if "payload" in record and "schema" in record:  # Kafka Connect's envelope
+                payload = record["payload"]
+                if payload is None:
+                    raise BadRecord("the envelope has no payload", "tombstone")
                 return payload if type(payload) is dict else {self.text.name: payload}
-            if "x" in value and self.text.name == "text" and "text" not in value:
-                return {"text": value["x"], "label": value.get("y", ABSENT)} | value  # goml's
-            return value
+            if self.text.name == "text" and type(record.get("x")) is str:  # goml's datapoint
+                return {"text": record["x"], "label": record.get("y")} | record
+            return record
         if type(value) is str:
             return {self.text.name: value}
         if isinstance(value, BadRecord):
@@ -142,15 +148,15 @@ class Opener:
     def document(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
         """The text, with the features if there are any. `ABSENT` for a record to skip."""
         text = self.text.search(record, messages, index)
-        if text is ABSENT:
+        if text is _ABSENT:
             # Most of Bluesky's Jetstream is likes, follows and deletions.
             if self.skip_missing or ("did" in record and "kind" in record and _postless(record)):
-                return ABSENT
+                return _ABSENT
             raise self.text.missing("text", record)
         if type(text) is not str:
             raise BadRecord(f"the text must be a string, not {kind_of(text)}", "text")
         features = self.features.get(record, messages, index)
-        if features is ABSENT or features is None:
+        if features is _ABSENT or features is None:
             return text
         if self.bare_feature and type(features) is not dict:
             features = {self.features.name: features}
@@ -158,7 +164,7 @@ class Opener:
 
 
 def _postless(event: dict[str, Any]) -> bool:
-    return _POST.get(event, _NO_MESSAGES, 0) is ABSENT
+    return _POST.get(event, _NO_MESSAGES, 0) is _ABSENT
 
 
 _POST = Field("commit.record.text")

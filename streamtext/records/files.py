@@ -53,30 +53,24 @@ class InputFile:
     ) -> Iterator[Examples]:
         """The examples that `positions` lacks, with their spans; with `again`, all of them.
 
-        Raises `SourceError`, before giving any batch, if no record fits the layout.
+        Raises `SourceError`, before giving any example or span, if no record fits the layout.
         """
         self._parser = ExampleParser(self.layout, columns, labelled)
-        held: list[Examples] | None = []  # until a record fits, so that no position moves
-        rejected: list[Rejected] = []
-        skipped = 0
+        misfits: _Misfits | None = _Misfits(self.name)
+        spans: list[Span] = []
         for messages, span in self._unlearned(positions, again, columns, labelled):
             batch = self.parse(messages)
-            batch.spans = [span] if span else []
-            if held is None:
-                yield batch
-            elif batch.texts or batch.corrections or self.learned:
-                yield from (*held, batch)
-                held = None
+            spans += [span] if span else []
+            if misfits and not self.learned and not (batch.texts or batch.corrections):
+                misfits.add(batch.rejected, batch.skipped)
             else:
-                held.append(
-                    Examples(rejected=batch.rejected, spans=batch.spans, skipped=batch.skipped)
-                )
-                rejected += batch.rejected
-                skipped += batch.skipped
-                if len(rejected) >= _PATIENCE and batch.rejected:
-                    self._require_patience(rejected)
-        if held is not None and not self.learned:
-            raise self._nothing_fits(rejected, skipped)
+                blank = misfits and set(map(bool, batch.texts)) == {False}
+                if blank and self.is_file and not self.learned:
+                    raise SourceError(f"{self.name} has only empty texts; check --text-field")
+                batch.spans, spans, misfits = spans, [], None
+            yield batch
+        if misfits and not self.learned:
+            raise misfits.error()
 
     def parse(self, messages: Messages) -> Examples:
         """The examples among some of this file's records."""
@@ -90,17 +84,16 @@ class InputFile:
     def requests(self, *, explain: bool = False) -> Iterator[Requests]:
         """The requests, as soon as they arrive. Raises `SourceError` if no record fits."""
         parser = RequestParser(self.layout, explain)
-        rejected: list[Rejected] | None = []
+        misfits: _Misfits | None = _Misfits(self.name)
         for messages in self.messages(labelled=False):
             requests = parser.parse(messages)
             if len(requests) > len(requests.errors):
-                rejected = None
-            elif rejected is not None:
-                rejected += requests.rejected()
-                self._require_patience(rejected)
+                misfits = None
+            elif misfits:
+                misfits.add(requests.rejected(), 0)
             yield requests
-        if rejected:
-            raise self._nothing_fits(rejected, 0)
+        if misfits and misfits.first:
+            raise misfits.error()
 
     def _unlearned(
         self, positions: Positions | None, again: bool, columns: Sequence[str], labelled: bool
@@ -138,17 +131,31 @@ class InputFile:
                 self.done = stream.tell()
                 yield messages
 
-    def _require_patience(self, rejected: list[Rejected]) -> None:
-        if sum(each.reason != "label" for each in rejected) >= _PATIENCE:
-            raise self._nothing_fits(rejected, 0)
 
-    def _nothing_fits(self, rejected: list[Rejected], skipped: int) -> SourceError:
-        if rejected:
-            first = next((each for each in rejected if each.reason == "missing"), rejected[0])
-            return SourceError(f"no record fits; {first.origin}: {first.message}")
-        if skipped:
+class _Misfits:
+    """What has been read while no record fits yet."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.first: Rejected | None = None
+        self.unreadable = self.skipped = 0
+
+    def add(self, rejected: list[Rejected], skipped: int) -> None:
+        self.skipped += skipped
+        for each in rejected:
+            # A sorted file may begin with any number of labels that are not wanted.
+            self.unreadable += each.reason != "label"
+            if self.first is None or self.first.reason != "missing" == each.reason:
+                self.first = each
+        if self.unreadable >= _PATIENCE:
+            raise self.error()
+
+    def error(self) -> SourceError:
+        if self.first:
+            return SourceError(f"no record fits; {self.first.origin}: {self.first.message}")
+        if self.skipped:
             return SourceError(
-                f"{self.name} has no example: all {skipped:,} records lack a field, "
+                f"{self.name} has no example: all {self.skipped:,} records lack a field, "
                 "or have a label that the label map drops"
             )
         return SourceError(f"{self.name} has no records")

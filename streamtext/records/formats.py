@@ -22,7 +22,7 @@ _FOREIGN = {
 }
 _ARRAY = re.compile(rb'\[\s*(?:[{\]]|"[^\n]*",|$)')
 _SPREAD_OBJECT = re.compile(rb'\{ *\n|\{"[^\n]*[,{\[] *\n\s*"')
-_OBJECT_LINE = re.compile(rb'^[ \t]*\{ ?"[^\n]*"\s*:', re.MULTILINE)
+_OBJECT_LINE = re.compile(rb'[ \t]*\{ ?["}]')
 
 
 def read(

@@ -20,7 +20,7 @@ from streamtext.snapshot.positions import Positions, Span
 
 _PREFIX = "file:"
 FOLDER_PREFIX = "folder:"
-_MAX_STOPS = 100
+_MAX_STOPS = 1000
 _FIRST_RUNG = 1024
 _ENDS = 1 << 16
 

@@ -35,7 +35,10 @@ class _Block(Messages):
         rows = split_lines(block)
         values: list[Any] = rows if form == "jsonl" else _decoded(block, rows)
         if form == "fasttext":
-            values = [_fasttext(text, layout) for text in values]
+            values = [_fasttext(text, layout.text_field, layout.label_field) for text in values]
+        elif form == "text" and layout.format is None and b'{"' in block:
+            # Only a guess, which one bad line at the start of a pipe must not decide for the rest.
+            values = [r if r.startswith(b'{"') else v for r, v in zip(rows, values, strict=True)]
         lines = range(line, line + len(rows))
         content = partial(block.removesuffix, b"\n")
         super().__init__(
@@ -60,7 +63,7 @@ def text_or_error(raw: bytes) -> str | BadRecord:
         return error
 
 
-def _fasttext(line: str | BadRecord, layout: Layout) -> Any:
+def _fasttext(line: str | BadRecord, text_field: str, label_field: str) -> Any:
     if isinstance(line, BadRecord):
         return line
     if not line or line.isspace():
@@ -73,4 +76,4 @@ def _fasttext(line: str | BadRecord, layout: Layout) -> Any:
         labels = [w.removeprefix(FASTTEXT_PREFIX) for w in words if w.startswith(FASTTEXT_PREFIX)]
         text = " ".join([word for word in words if not word.startswith(FASTTEXT_PREFIX)])
         label = labels if len(labels) > 1 else labels[0] if labels else None
-    return {layout.text_field: text, layout.label_field: label}
+    return {text_field: text, label_field: label}

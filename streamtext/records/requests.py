@@ -91,9 +91,22 @@ class Requests:
     def replies(self) -> list[bytes]:
         """Each answered request's reply, as JSON on one line."""
         replies = []
+        usual: dict[str, Any] = {}  # filling one dict again is much faster than making each anew
+        some = next(filter(None, self.predictions), None)
+        plain = some is not None and set(map(type, some.probabilities)) == {str}
         for at in range(len(self.predictions)):
+            prediction = self.predictions[at]
             try:
-                replies.append(decoding.encode(self.reply(at)))
+                if prediction is None or prediction.unsure or self.explained or self.copies:
+                    replies.append(decoding.encode(self.reply(at)))
+                    continue
+                usual["id"] = self.ids[at]
+                usual["label"] = prediction.label
+                usual["probability"] = prediction.probability
+                usual["probabilities"] = prediction.probabilities
+                usual["known"] = prediction.known
+                usual["examples"] = prediction.examples
+                replies.append(decoding.encode_quickly(usual) if plain else decoding.encode(usual))
             except BadRecord as error:
                 self.errors[at] = error
                 named = _default_id(self.messages, self.places[at])
@@ -142,6 +155,8 @@ class RequestParser:
                 if record is None:
                     continue
                 named = self.id.get(record, messages, index)
+                if named is ABSENT and self.opener.text.steps[0] not in record:
+                    named = self.id.search(record, messages, index)  # all its names are in capitals
                 if _may_be_rounded(named):
                     named = self._exactly(self.id, messages, index)
                 if self.copied:

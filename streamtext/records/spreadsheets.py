@@ -42,16 +42,16 @@ class CsvReplies:
         for at in range(len(requests)):
             reply = requests.reply(at)
             if header is not None and table is not None:
-                row = table[requests.places[at]]
-                row = row[: len(header)] if type(row) is list else [""] * len(header)
-                row += [""] * (len(header) - len(row))
+                cells = table[requests.places[at]]
+                row = cells[: len(header)] if type(cells) is list else [""] * len(header)
             else:
                 document = requests.documents[at]
                 row = [reply["id"], document[0] if type(document) is tuple else document]
-                row += map(reply.get, self.copied)
+                row.extend(map(reply.get, self.copied))
             if "error" not in reply:
                 reply.setdefault("unsure", False)
-            row += map(reply.get, self.answers)
+            for name in self.answers:
+                row.append(reply.get(name))
             rows.append([_cell(value) for value in row])
         out = io.StringIO()
         csv.writer(out).writerows(rows)

@@ -1,0 +1,25 @@
+cimport cython
+from streamtext.records.fields cimport Field, Opener
+from streamtext.records.labelling cimport Labelling
+
+cdef object ABSENT, DROPPED
+
+@cython.final
+cdef class ExampleParser:
+    cdef readonly Opener opener
+    cdef readonly Field label, old_label, weight, action
+    cdef readonly Labelling labelling
+    cdef list columns
+    cdef bint labelled
+
+    @cython.locals(
+        values=list, in_file=bint, texts=list, labels=list, weights=list, places=list,
+        index=Py_ssize_t, record=dict,
+    )
+    cpdef object parse(self, object messages)
+
+    cdef object _label(self, Field field, dict record, object messages, Py_ssize_t index)
+    cdef object _weight(self, dict record, object messages, Py_ssize_t index)
+
+    @cython.locals(column=Field)
+    cdef void _add_columns(self, dict record, object messages, Py_ssize_t index, object batch)

@@ -1,0 +1,23 @@
+cimport cython
+from streamtext.records cimport decoding
+
+cdef object _ABSENT
+
+@cython.final
+cdef class Field:
+    cdef readonly str name
+    cdef readonly list steps, folded
+    cdef readonly bint outside, simple
+
+    cpdef object get(self, dict record, object messages, Py_ssize_t index)
+    cpdef object search(self, dict record, object messages, Py_ssize_t index)
+    cdef object _from_outside(self, object messages, Py_ssize_t index)
+
+@cython.final
+cdef class Opener:
+    cdef readonly Field text, features
+    cdef readonly bint plain, skip_missing, bare_feature
+
+    @cython.locals(record=dict)
+    cpdef dict record(self, object value, bint in_file, bint exact)
+    cpdef object document(self, dict record, object messages, Py_ssize_t index)

@@ -1,0 +1,31 @@
+cimport cython
+from streamtext.models.results cimport Prediction
+from streamtext.records cimport decoding
+from streamtext.records.fields cimport Field, Opener
+
+cdef object ABSENT
+
+@cython.final
+cdef class Requests:
+    cdef readonly object messages
+    cdef readonly list places, ids, documents, predictions, explained
+    cdef readonly dict errors, copies
+
+    cpdef dict reply(self, object at)
+
+    @cython.locals(prediction=Prediction, usual=dict, plain=bint, replies=list, at=Py_ssize_t)
+    cpdef list replies(self)
+
+cdef bint _may_be_rounded(object value)
+
+@cython.final
+cdef class RequestParser:
+    cdef readonly Opener opener
+    cdef readonly Field id
+    cdef list copied
+    cdef bint explain
+
+    @cython.locals(
+        requests=Requests, values=list, in_file=bint, index=Py_ssize_t, at=Py_ssize_t, record=dict
+    )
+    cpdef Requests parse(self, object messages)
