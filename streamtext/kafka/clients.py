@@ -96,25 +96,26 @@ async def probe(cluster: Cluster) -> None:
 async def _running(cluster: Cluster, kind: Any, **options: Any) -> AsyncIterator[Any]:
     options = {"client_id": "streamtext", **cluster.security, **options}
     client = kind(bootstrap_servers=cluster.addresses, **options)
+    starting = asyncio.create_task(client.start())
     try:
         with translated(cluster):
             try:
                 async with asyncio.timeout(PATIENCE_S):
-                    await client.start()
+                    await asyncio.shield(starting)  # cut short, it would leave a socket open
             except errors.KafkaConnectionError:
                 await probe(cluster)
                 raise
             yield client
     finally:
-        task = asyncio.create_task(_stop(client))
+        task = asyncio.create_task(_stop(client, starting))
         _stopping.add(task)
         task.add_done_callback(_stopping.discard)
         await asyncio.wait([task])
 
 
-async def _stop(client: Any) -> None:
+async def _stop(client: Any, starting: Awaitable[None]) -> None:
     """With the brokers down, a client's own stop may hang, or raise CancelledError."""
-    for step in _steps(client):
+    for step in (lambda: starting, *_steps(client)):
         with suppress(Exception, asyncio.CancelledError):
             async with asyncio.timeout(PARTING_S):
                 await step()

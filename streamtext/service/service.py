@@ -110,6 +110,8 @@ class Service:
 
     def problem(self) -> str | None:
         """Why a restart might help, if it might. It would not while the brokers are down."""
+        if isinstance(self._feed, Journal) and self._feed.stalled:
+            return "a write to the journal has hung"
         return next((f"{t.part} has stalled" for t in self._troubles if t.stalled), None)
 
     def troubles(self) -> list[str]:

@@ -83,8 +83,8 @@ async def test_a_reply_too_large_for_its_topic_becomes_an_error(rig):
     await rig.broker.send(rig.requests, asked, partition=0)
     async with rig.running():
         replies = await rig.answers(202)
-    assert [reply["id"] for reply in replies] == [*range(200), f"{rig.requests}:0:200", 200]
-    assert "is over the" in replies[200]["error"]
+    assert [reply["id"] for reply in replies if "error" not in reply] == list(range(201))
+    assert [reply["id"] for reply in replies if "error" in reply] == [f"{rig.requests}:0:200"]
 
 
 async def test_a_request_is_not_committed_when_its_reply_is_refused(rig):

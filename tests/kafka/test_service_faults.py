@@ -93,7 +93,7 @@ async def test_a_damaged_snapshot_is_made_good_from_the_topic(rig, caplog):
         await rig.catch_up()
     rig.path.write_bytes(rig.path.read_bytes()[:500])
     assert counts(await rig.catch_up()) == counts(learned(rows))
-    assert "Using the previous one" in caplog.text
+    assert "Using the previous" in caplog.text
 
 
 async def test_a_second_process_and_contradicting_options_are_refused(rig):

@@ -1,0 +1,164 @@
+"""Kills and freezes replicas and restarts their broker, then checks that nothing was lost.
+
+The seed fixes the data and the faults; just where each lands still depends on the machine.
+"""
+
+import argparse
+import asyncio
+import itertools
+import json
+import logging
+import os
+import random
+import signal
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from brokers import Broker, until
+from serving import Rig, counts, examples, learned, requests, terminate
+
+from streamtext import load
+
+ROUND = 100  # examples, and requests, that are published ten times a second
+
+
+class Replica:
+    def __init__(self, rig, number):
+        self.rig = rig
+        self.path = rig.path.with_name(f"replica-{number}.json")
+        self.draft = self.path.with_name(f"{self.path.name}.tmp")
+        self.held = ExitStack()
+        self.start()
+
+    def start(self):
+        self.held.close()
+        options = ("--snapshot-every", 0.5, "--status-every", 0.5)
+        self.process = self.held.enter_context(self.rig.process(*options, path=self.path))
+
+    def has_logged(self, text):
+        assert self.process.poll() is None, f"a replica ended by itself:\n{self.process.log()}"
+        return text in self.process.log()
+
+    def last_draft(self):
+        with suppress(FileNotFoundError):
+            return self.draft.stat().st_mtime_ns
+
+    async def suffer(self, chance, tally):
+        """One fault: at any moment of a start, at any moment after it, or inside a snapshot."""
+        moment = chance.choices(["start", "running", "snapshot"], [1, 3, 3])[0]
+        kill, pause_s = chance.random() < 0.6, chance.choice([0.1, 0.5, 1, 2, 8])
+        stale = self.last_draft()
+        if moment != "start":
+            await until(lambda: self.has_logged("ready, with"), 300)
+            stale = self.last_draft()
+        await asyncio.sleep(chance.uniform(0, 2))
+        deadline = time.monotonic() + 5
+        while moment == "snapshot" and time.monotonic() < deadline:
+            if self.last_draft() not in (None, stale):
+                break
+            await asyncio.sleep(0.001)
+        self.has_logged("")
+        self.process.send_signal(signal.SIGKILL if kill else signal.SIGSTOP)
+        await asyncio.sleep(0.05)
+        tally["kills" if kill else "freezes"] += 1
+        tally["inside a snapshot"] += self.last_draft() not in (None, stale)
+        if kill:
+            self.start()
+        else:
+            await asyncio.sleep(pause_s)
+            self.process.send_signal(signal.SIGCONT)
+
+
+async def publish(rig, seed, rows, stopping):
+    """Returns how many rounds there were. Each has one bad record."""
+    async with rig.broker.producer() as producer:
+        for turn in itertools.count():
+            if stopping.is_set():
+                return turn
+            fresh = examples(ROUND, seed=seed * 1_000_000 + turn)
+            rows += fresh
+            messages = [(rig.train, row) for row in [*fresh, {"text": "no label", "turn": turn}]]
+            messages += [(rig.requests, row) for row in requests(ROUND, turn * ROUND)]
+            sent = [await producer.send(topic, json.dumps(row).encode()) for topic, row in messages]
+            await asyncio.gather(*sent, asyncio.sleep(0.1))
+
+
+async def restart(broker, hard):
+    if hard:
+        os.kill(int((broker.folder / "pid").read_text()), signal.SIGKILL)
+    await asyncio.to_thread(broker.do, "stop")
+    await asyncio.to_thread(broker.do, "start")
+
+
+async def disturb(rig, replicas, seed, faults, restarts, tally):
+    async def trouble(number, replica):
+        chance = random.Random(f"{seed}/{number}")
+        for _ in range(number, faults, len(replicas)):
+            await replica.suffer(chance, tally)
+
+    async def trouble_broker():
+        for n in range(restarts):
+            due = (n + 1) * faults // (restarts + 1)
+            await until(lambda due=due: tally["kills"] + tally["freezes"] >= due, None)
+            await restart(rig.broker, hard=n % 2 == 1)
+            tally["broker restarts"] += 1
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(trouble_broker())
+        for number, replica in enumerate(replicas):
+            group.create_task(trouble(number, replica))
+
+
+async def campaign(broker, folder, seed, faults, restarts, replicas=3):
+    """Returns the figures, or raises AssertionError."""
+    rig = await Rig.on(broker, folder, partitions=4)
+    rows, tally, stopping = [], Counter(), asyncio.Event()
+    publishing = asyncio.create_task(publish(rig, seed, rows, stopping))
+    with ExitStack() as stack:
+        stack.callback(publishing.cancel)
+        replicas = [Replica(rig, number) for number in range(replicas)]
+        for replica in replicas:
+            stack.enter_context(replica.held)
+        await disturb(rig, replicas, seed, faults, restarts, tally)
+        stopping.set()
+        rounds = await publishing
+        asked = set(range(rounds * ROUND))
+        for replica in replicas:
+            await until(lambda r=replica: r.has_logged(f"learned {len(rows):,} (0/s, lag 0)"), 120)
+        deadline = time.monotonic() + 120
+        while unanswered := asked - {reply["id"] for reply in await rig.answers(0)}:
+            assert time.monotonic() < deadline, f"{len(unanswered)} requests have no reply"
+            await asyncio.sleep(0.5)
+        for replica in replicas:
+            await terminate(replica.process)
+    undisturbed = counts(learned(rows))
+    for replica in replicas:
+        assert counts(load(replica.path)) == undisturbed, f"{replica.path.name} has other counts"
+        kept = Path(f"{replica.path}.dead-letters.jsonl").read_text()
+        lost = [turn for turn in range(rounds) if f'\\"turn\\": {turn}}}' not in kept]
+        assert not lost, f"{replica.path.name} lost {len(lost)} dead letters"
+    duplicates = len(await rig.answers(0)) - len(asked)
+    return {**tally, "examples": len(rows), "requests": len(asked), "duplicate replies": duplicates}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--faults", type=int, default=105, help="kills and freezes, in all")
+    parser.add_argument("--restarts", type=int, default=5, help="of the broker")
+    parser.add_argument("--minutes", type=float, default=20, help="fail after so long")
+    given = parser.parse_args()
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    with tempfile.TemporaryDirectory() as folder, Broker(Path(folder) / "kafka") as broker:
+        work = campaign(broker, Path(folder), given.seed, given.faults, given.restarts)
+        figures = asyncio.run(asyncio.wait_for(work, given.minutes * 60))
+    for name, figure in figures.items():
+        print(f"{name}: {figure:,}")
+    print("Every replica has the counts of an undisturbed run, and every request has a reply.")
+
+
+if __name__ == "__main__":
+    main()
