@@ -87,8 +87,8 @@ class BackupStore:
             raise DamagedSnapshot(f"no backup in {self.name} is good; move them to start afresh")
         with self._reaching("write to"):
             # A mistyped bucket lists as empty too. Better to stop now than to start from nothing.
-            with self._creating() as (_, draft):
-                pass
+            with self._creating() as (target, draft):
+                target.write(b"a test of access")
             system.rm_file(draft)
         return None
 

@@ -80,7 +80,8 @@ def s3(environment, tmp_path_factory):
         "volume.minFreeSpace": "10MiB",
     }
     environment.setenv("AWS_ENDPOINT_URL", endpoint := f"http://127.0.0.1:{ports['s3.port']}")
-    plain = {"PATH": os.environ["PATH"], "HOME": str(folder)}  # it would make our key an admin's
+    # Not our variables, since it would make their key an admin's.
+    plain = {"PATH": os.environ["PATH"]}
     command = ["weed", "server", *[f"-{name}={value}" for name, value in options.items()]]
     with (
         (folder / "log").open("w") as log,
