@@ -6,6 +6,7 @@ meanwhile shares the next write, so the number of fsyncs does not grow with the 
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ log = logging.getLogger("streamtext")
 
 _REPLAY_MESSAGES = 2000  # how many are read and learned at a time
 _WRITE_MESSAGES = 10_000
+_STALLED_S = 300.0
 
 
 class _Submission(NamedTuple):
@@ -41,6 +43,12 @@ class Journal:
         self._waiting: asyncio.Queue[_Submission] = asyncio.Queue()
         self._unwritten = 0
         self._stopped = False
+        self._busy_since: float | None = None
+
+    @property
+    def stalled(self) -> bool:
+        """Whether one write, with its learning, has taken minutes."""
+        return self._busy_since is not None and time.monotonic() - self._busy_since > _STALLED_S
 
     @property
     def _source(self) -> str:
@@ -92,7 +100,9 @@ class Journal:
                 while not self._waiting.empty() and size < _WRITE_MESSAGES:
                     group.append(self._waiting.get_nowait())
                     size += len(group[-1].messages)
+                self._busy_since = time.monotonic()
                 await uninterrupted(self._commit(group))
+                self._busy_since = None
         finally:
             self._stop(group)
 

@@ -1,13 +1,14 @@
 """POST /predict, POST /learn and GET /model."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import orjson
 from aiohttp import web
 
 from streamtext.errors import BadRecord
+from streamtext.kafka.keys import text_key
 from streamtext.models.batches import Batch, Rejected
 from streamtext.models.label_rule import text_of
 from streamtext.records import ExampleParser, Messages, RequestParser, decoding
@@ -23,6 +24,8 @@ _UNREADABLE = ("json", "encoding", "binary", "too_deep")
 _MOST_PROBABILITIES = 1_000_000
 _PROBABILITY_BYTES = 30
 _MOST_LISTED = 100
+_PLAIN_BYTES = 16 << 10
+_PLAIN_IDS = (str, int, type(None))
 _NO_POST = b'{"id":null,"error":"the message has no text"}'
 
 
@@ -40,6 +43,8 @@ class Api:
         # A body is JSON, has no Kafka key or headers, and is always due a reply.
         text, label, named = map(Field, (layout.text_field, layout.label_field, layout.id_field))
         self._teachable = not (layout.format == "text" or text.outside or label.outside)
+        self._usual_fields = (text.name, named.name) == ("text", "id") and not layout.copy_fields
+        self._usual_fields &= layout.features_field not in ("text", "id")
         self._requests = RequestParser(
             replace(
                 layout,
@@ -70,11 +75,21 @@ class Api:
 
     async def predict(self, request: web.Request) -> web.Response:
         body = self.room.arrived(request) or await self.room.wait(request)
+        if self._usual_fields and (plain := _plain_request(body)):
+            try:
+                answer = await self._engine.predict(plain[1])
+            except BadRecord as error:
+                raise self._bad(error, id=plain[0]) from None
+            return reply({"id": plain[0], **answer.as_dict()})
         message = body if body.startswith(b"{") else self._decode(body)
         if type(message) is list:
             return await self._predict_many(message, len(body))
-        requests = self._requests.parse(Messages([message]))
-        await requests.answer_through(self._engine)
+        return await self._predict_one(message, len(body))
+
+    async def _predict_one(self, message: Any, size: int) -> web.Response:
+        with self.room.holding(size):
+            requests = self._requests.parse(Messages([message]))
+            await requests.answer_through(self._engine)
         replies = requests.replies()
         status = 200
         if requests.errors or not replies:
@@ -153,6 +168,20 @@ class Api:
         return reply(openapi.describe(self._backend.layout))
 
 
+def _plain_request(body: bytes) -> tuple[str | int | None, str] | None:
+    """The id and text of a short request with nothing else in it, which needs no parser."""
+    if len(body) > _PLAIN_BYTES or not body.startswith(b"{"):
+        return None
+    try:
+        message = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return None
+    text, named = message.pop("text", None), message.pop("id", None)
+    if message or type(text) is not str or type(named) not in _PLAIN_IDS:
+        return None
+    return named, text
+
+
 def _keys(batch: Batch) -> list[tuple[int, bytes]]:
     """Each message's index and key. By text, so that a correction follows its example in Kafka."""
     assert batch.trace is not None
@@ -162,8 +191,7 @@ def _keys(batch: Batch) -> list[tuple[int, bytes]]:
 
 
 def _key(document: Any) -> bytes:
-    text = str(document[0] if type(document) is tuple else document)
-    return b"%08x" % zlib.crc32(text.encode(errors="replace"))
+    return text_key(document[0] if type(document) is tuple else document)
 
 
 def _refusal(status: int, bad: Mapping[int, Rejected], sent: Any, learned: int) -> Refusal:

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from aiohttp import hdrs, web
+from aiohttp import StreamReader, hdrs, web
+from aiohttp.http import HttpProcessingError
 
 from streamtext.web.guards import JSON, Refusal
 
@@ -27,14 +28,11 @@ class Room:
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
-        size += _PER_REQUEST
-        if size > self.free:
-            raise Refusal(429, "too many requests are in progress; try again shortly")
-        self.free -= size
+        self._take(size + _PER_REQUEST)
         try:
             yield
         finally:
-            self.free += size
+            self.free += size + _PER_REQUEST
 
     def arrived(self, request: web.Request) -> bytes | None:
         """The JSON body if all of it is here, as a small one usually is; else call `wait`."""
@@ -55,26 +53,37 @@ class Room:
         size = request.content_length
         if size is not None and size > self.max_body_bytes:
             raise self._too_large()
-        with self.holding(0):
-            body = bytearray()
-            try:
-                async with asyncio.timeout(_BODY_TIMEOUT_S):
-                    # Only what has come is counted, so that promising a large body takes no room.
-                    while chunk := await request.content.readany():
-                        with self.holding(len(chunk)):
-                            body += chunk
-                        self.free -= len(chunk)
-                        if len(body) > self.max_body_bytes:
-                            raise self._too_large()
-            except TimeoutError:
-                raise Refusal(408, f"the body took more than {_BODY_TIMEOUT_S} s") from None
-            except (ConnectionError, web.RequestPayloadError):
-                raise Refusal(400, "the body was cut short") from None
-            finally:
-                self.free += len(body)
+        content, body = request.content, bytearray()
+        self._take(_PER_REQUEST)
+        # Many clients send even a small body apart, and `asyncio.timeout` is too slow for that.
+        timer = asyncio.get_running_loop().call_later(_BODY_TIMEOUT_S, _give_up, content)
+        try:
+            # Only what has come is counted, so that promising a large body takes no room.
+            while not content.at_eof():
+                chunk = await content.readany()
+                self._take(len(chunk))
+                body += chunk
+                if len(body) > self.max_body_bytes:
+                    raise self._too_large()
+        except TimeoutError:
+            raise Refusal(408, f"the body took more than {_BODY_TIMEOUT_S} s") from None
+        except (ConnectionError, web.RequestPayloadError, HttpProcessingError):
+            raise Refusal(400, "the body was cut short") from None
+        finally:
+            timer.cancel()
+            self.free += _PER_REQUEST + len(body)
         return bytes(body)
+
+    def _take(self, size: int) -> None:
+        if size > self.free:
+            raise Refusal(429, "too many requests are in progress; try again shortly")
+        self.free -= size
 
     def _too_large(self) -> Refusal:
         return Refusal(
             413, f"the body has more than {self.max_body_bytes:,} bytes; send smaller lists"
         )
+
+
+def _give_up(content: StreamReader) -> None:
+    content.set_exception(TimeoutError())

@@ -9,7 +9,7 @@ from streamtext.models.label_rule import Label, text_of
 from streamtext.web.backend import Backend
 
 _POINTS = 600
-_LABELS_A_POINT = 12
+_LABELS_A_POINT = 100
 
 
 class _Totals(NamedTuple):

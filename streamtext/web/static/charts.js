@@ -1,6 +1,6 @@
 // The four charts over time. `history` has a point for each second.
 
-import { COLOURS, REST, colourOf, empty, find, key, make, name, percent, short } from "./dom.js";
+import { COLOURS, colourOf, empty, find, key, make, name, percent, short } from "./dom.js";
 import { Plot, ceiling } from "./plot.js";
 
 const SPANS_S = [30, 60, 120, 300, 600];
@@ -67,22 +67,22 @@ function mix(frame, history, labels) {
   const shown = labels.length > COLOURS.length
     ? ranked.slice(0, 4).sort().map((label, place) => [label, COLOURS[place]])
     : labels.filter((label) => counts.has(label)).map((label) => [label, colourOf(labels, label)]);
-  const keys = counts.size > shown.length ? [...shown, ["all others", REST]] : shown;
-  const box = card("mix", ranked[0], percent(counts.get(ranked[0]) / total), keys);
-  const plot = new Plot(box, { ...frame, high: 1, format: percent, title: "predicted labels over time" });
+  const box = card("mix", ranked[0], percent(counts.get(ranked[0]) / total), shown);
   const step = frame.span / COLUMNS;
+  const blocks = [];
   for (let to = Math.ceil(frame.now / step) * step; to > frame.now - frame.span; to -= step) {
     const [part, size] = tally(history.filter((point) => point.time > to - step && point.time <= to));
-    if (!size) continue;
-    const end = Math.min(to, frame.now);
     let filled = 0;
-    for (const [label, colour] of shown) {
-      const share = (part.get(label) ?? 0) / size;
-      plot.block(to - step, end, filled, filled + share, colour);
-      filled += share;
+    for (const [label, colour] of shown.filter(([label]) => part.has(label))) {
+      const top = filled + part.get(label) / size;
+      blocks.push([to - step, Math.min(to, frame.now), filled, top, colour]);
+      filled = top;
     }
-    if (filled < 0.999) plot.block(to - step, end, filled, 1, REST);
   }
+  // Of many labels only the commonest are drawn, so the axis ends where they do.
+  const high = Math.min(1, ceiling(100 * Math.max(0, ...blocks.map((block) => block[3]))) / 100);
+  const plot = new Plot(box, { ...frame, high, format: percent, title: "predicted labels over time" });
+  for (const block of blocks) plot.block(...block);
 }
 
 export function drawCharts(history, labels) {

@@ -78,6 +78,6 @@ find("#login").addEventListener("submit", (event) => {
   location.reload();
 });
 find("#filter").addEventListener("input", () => drawWords(telling));
-addEventListener("resize", () => drawCharts(history, labels));
+new ResizeObserver(() => requestAnimationFrame(() => drawCharts(history, labels))).observe(find("#charts"));
 poll(refresh);
 poll(refreshWords);

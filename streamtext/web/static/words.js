@@ -9,7 +9,10 @@ export function drawWords(telling) {
   const labels = telling.map(([label]) => label);
   const wanted = find("#filter").value.trim().toLowerCase();
   const found = telling.filter(([label, words]) => words.length && label.toLowerCase().includes(wanted));
-  find("#filter").hidden = labels.length <= COLOURS.length && !wanted;
+  const many = labels.length > COLOURS.length;
+  if (many) found.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+  find("#filter").hidden = !many && !wanted;
+  find("#words").classList.toggle("many", many);
 
   const groups = found.slice(0, MOST).map(([label, words]) => {
     const colour = colourOf(labels, label);
