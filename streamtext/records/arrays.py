@@ -89,7 +89,7 @@ def read(pieces: Iterator[bytes], name: str) -> Iterator[Messages]:
 
 @dataclass
 class _Pieces:
-    """Where in `text` each value is. The first is item `items` + 1, and the text begins on `line`."""
+    """Where in `text`, which begins on `line` and after so many `items`, each value is."""
 
     name: str
     text: str

@@ -42,8 +42,7 @@ class ExampleParser:
                 if record is None:
                     continue
                 action = self.action.get(record, messages, index)
-                if action is not ABSENT and action and action != "learn":
-                    self._correct(action, record, messages, index, batch)
+                if action is not ABSENT and self._correct(action, record, messages, index, batch):
                     continue
                 text = self.opener.document(record, messages, index)
                 label = (
@@ -102,7 +101,10 @@ class ExampleParser:
 
     def _correct(
         self, action: Any, record: dict[str, Any], messages: Messages, index: int, batch: Examples
-    ) -> None:
+    ) -> bool:
+        """False if the record is a new example after all."""
+        if not action or action == "learn":
+            return False
         if action not in _ACTIONS:
             raise BadRecord(
                 f"{self.action.name} is not one of {', '.join(_ACTIONS)}; "
@@ -115,16 +117,17 @@ class ExampleParser:
         weight = self._weight(record, messages, index)
         if action == "relabel" and (old is DROPPED) != (label is DROPPED):
             # The label map keeps only one side of the change.
-            if old is DROPPED and text is not ABSENT:
-                raise BadRecord("old_label is not learned; send an example instead", "not_learned")
+            if old is DROPPED:
+                return False
             action, label, old = "unlearn", old, None
         if text is ABSENT or label is DROPPED:
             batch.skipped += 1
-            return
+            return True
         origin, raw = messages.trace(index)
         weight = 1.0 if weight is None else weight
         correction = Correction(action, text, label, old, weight, origin, raw)
         batch.corrections.append((len(batch.texts), correction))
+        return True
 
 
 class _Trace:

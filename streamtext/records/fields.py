@@ -73,9 +73,9 @@ class Field:
     def missing(self, role: str, record: dict[str, Any]) -> BadRecord:
         names = _paths(record, "", 3)
         found = ", ".join(names[:_SHOWN]) + (", ..." if len(names) > _SHOWN else "")
+        option = f" (see --{role}-field)" if self.name != "old_label" else ""
         return BadRecord(
-            f"no {role} field {self.name!r} (see --{role}-field); found: {found or 'none'}",
-            "missing",
+            f"no {role} field {self.name!r}{option}; found: {found or 'none'}", "missing"
         )
 
 

@@ -31,7 +31,7 @@ class Requests:
     """Parallel lists, with an item for each request that is due a reply, bad ones included.
 
     places: each request's index among the messages. Those that were skipped have none.
-    documents: the text, or (text, features); empty for a bad request.
+    documents: the text, or (text, features); None for a bad request.
     predictions: once answered; None for a bad request.
     errors, copies: by index into these lists. `explained` lists those that asked for it.
     """
@@ -50,32 +50,30 @@ class Requests:
         return len(self.places)
 
     def answer(self, model: Model, min_confidence: float = 0.0) -> None:
-        self._take(
-            model.answer_many(
-                self.documents, min_confidence=min_confidence, on_error=self.errors.setdefault
-            )
+        self.predictions = model.answer_many(
+            self.documents, min_confidence=min_confidence, on_error=self.errors.setdefault
         )
-        for at in self._to_explain():
-            self.predictions[at] = model.answer(
-                self.documents[at], explain=True, min_confidence=min_confidence
-            )
+        for at in self.explained:
+            if at not in self.errors:
+                self.predictions[at] = model.answer(
+                    self.documents[at], explain=True, min_confidence=min_confidence
+                )
 
     async def answer_through(self, engine: "Engine") -> None:
-        """As `answer`, without holding the event loop."""
-        self._take(await engine.predict_many(self.documents, on_error=self.errors.setdefault))
-        for at in self._to_explain():
+        """As `answer`, without holding the event loop. The engine counts each request once."""
+        plain = self.documents[:] if self.explained else self.documents
+        for at in self.explained:
+            plain[at] = None
+        self.predictions = await engine.predict_many(plain, on_error=self.errors.setdefault)
+        for at in self.explained:
+            del self.errors[at]
             document = self.documents[at]
             text, features = document if type(document) is tuple else (document, None)
-            self.predictions[at] = await engine.predict(text, explain=True, features=features)
-            engine.answered -= 1  # counted above
-
-    def _take(self, predictions: list[Prediction | None]) -> None:
-        self.predictions = predictions
-        for at in self.errors:
-            predictions[at] = None
-
-    def _to_explain(self) -> list[int]:
-        return [at for at in self.explained if at not in self.errors]
+            try:
+                self.predictions[at] = await engine.predict(text, explain=True, features=features)
+                engine.answered -= 1
+            except BadRecord as error:
+                self.errors[at] = error
 
     def reply(self, at: int) -> dict[str, Any]:
         fields = {"id": self.ids[at]}
@@ -168,7 +166,7 @@ class RequestParser:
                     requests.explained.append(at)
             except BadRecord as error:
                 requests.errors[at] = error
-                document = ""
+                document = None
                 if named is ABSENT and self.id.outside:
                     named = self._outside_id(messages, index)
             if named is ABSENT or named is None:

@@ -62,19 +62,26 @@ class Stream(ExitStack):
 
 
 def as_utf8(pieces: Iterator[bytes], layout: Layout, name: str) -> Iterator[bytes]:
-    """UTF-8 without a byte-order mark, and with every kind of line end as a line feed."""
+    """UTF-8 without a byte-order mark, whose lines end in a line feed.
+
+    A lone carriage return is a line's end if the first line ends so, and otherwise a space.
+    """
     if not layout.is_utf8:
         pieces = _transcoded(pieces, layout.encoding, name)
     first = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
-    after_return = False
+    lone = held = b""
     for piece in chain([first], pieces):
-        if after_return:
-            piece = piece.removeprefix(b"\n")
-        after_return = piece.endswith(b"\r")
+        piece, held = held + piece, b""
+        if piece.endswith(b"\r"):  # a line feed may follow
+            piece, held = piece[:-1], b"\r"
+        if not lone and (end := re.search(rb"\r{0,2}\n|\r", piece)):
+            lone = b" " if end[0].endswith(b"\n") else b"\n"
         if b"\r" in piece:
-            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", lone)
         if piece:
             yield piece
+    if held:
+        yield b"\n"
 
 
 def _transcoded(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
