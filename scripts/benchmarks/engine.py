@@ -40,18 +40,18 @@ def _queue(texts, labels):
         queues = [_filled(texts, labels) for _ in range(5)]
         return cpu_seconds(lambda: asyncio.run(work(queues.pop())), len(queues))
 
-    def consume(features, queue):
-        return Engine(NaiveBayes(features)).consume(queue)
+    def consume(features, metrics, queue):
+        return Engine(NaiveBayes(features), metrics=metrics).consume(queue)
 
     def call(features, verb):
         getattr(NaiveBayes(features), verb)(texts, labels)
 
     count = len(texts)
     for features in "words", "social":
-        ours = over_a_queue(partial(consume, features))
-        for verb in "learn_many", "test_then_learn":
+        for metrics, verb in (True, "test_then_learn"), (True, "learn_many"), (False, "learn_many"):
+            ours = over_a_queue(partial(consume, features, metrics))
             floor = over_a_queue(drain) + cpu_seconds(partial(call, features, verb), 5)
-            work = f"`Engine.consume`, `{features}`"
+            work = f"`Engine.consume`, `{features}`{'' if metrics else ', `metrics=False`'}"
             yield Row(work, count / ours, f"draining + `{verb}`", count / floor, 1 / 1.5)
 
 

@@ -35,6 +35,7 @@ class Engine:
     keep: how many earlier snapshots to keep.
     on_error: a callback (plain or async) or a queue, given a `Rejected` for each bad record.
     min_confidence: answers under this probability are marked unsure.
+    metrics: test on each example before learning it. Without that, learning is faster.
     drift: a detector that watches the errors and raises alarms in `metrics`.
     """
 
@@ -47,6 +48,7 @@ class Engine:
         keep: int = KEEP,
         on_error: Handler | None = None,
         min_confidence: float = 0.0,
+        metrics: bool = True,
         drift: Plugin | None = None,
     ) -> None:
         if not isinstance(model, Model | Recipe):
@@ -55,6 +57,8 @@ class Engine:
             raise ConfigError(f"snapshot_every_s is {snapshot_every_s}; expected more than 0")
         if not 0 <= min_confidence <= 1:
             raise ConfigError(f"min_confidence is {min_confidence}; expected 0 to 1")
+        if drift is not None and not metrics:
+            raise ConfigError("drift is found in the metrics; leave them on")
         self.min_confidence = min_confidence
         self.rejections = Rejections(on_error)
         self.answered = 0
@@ -62,7 +66,7 @@ class Engine:
         """How often each label was the answer."""
         self._start = model
         self._every_s = snapshot_every_s
-        self._trainer = Trainer(self.rejections, drift)
+        self._trainer = Trainer(self.rejections, drift, metrics)
         self._answering = Pace()
         self._readers: dict[asyncio.Task[None], streams.Stream | None] = {}
         self._timer: asyncio.Task[None] | None = None
@@ -122,8 +126,12 @@ class Engine:
         features: Mapping[str, Any] | None = None,
     ) -> None:
         """Learn one example. A bad one raises `BadRecord`."""
-        document = text if features is None else (text, features)
-        await self._apply_or_raise(Batch([document], [label], [weight]))
+        plain = self._open and features is None and type(text) is str
+        if not (plain and self._trainer.learn_at_once(text, label, weight)):
+            document = text if features is None else (text, features)
+            await self._apply_or_raise(Batch([document], [label], [weight]))
+        elif self._trainer.pace.due:
+            await self._trainer.pace.rest()
 
     async def unlearn(self, text: Document, label: Any, *, weight: float = 1.0) -> None:
         await self._correct(Correction("unlearn", text, label, weight=weight))

@@ -42,7 +42,7 @@ def batch_of(items: list[Any]) -> Batch:
     batch = Batch(texts, labels, trace=_Trace(kept))
     for item in items:
         if type(item) is Example:
-            text, label, weight, features = tuple.__iter__(item)
+            text, label, weight, features = item[0], item[1], item[2], item[3]  # the quickest
         elif isinstance(item, Correction):
             batch.corrections.append((len(texts), item._replace(record=item.record or item)))
             continue

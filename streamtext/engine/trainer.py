@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from streamtext.engine import intake
 from streamtext.engine.pacing import Pace, uninterrupted
 from streamtext.engine.rejections import Rejections
-from streamtext.errors import SnapshotError
+from streamtext.errors import BadRecord, SnapshotError
 from streamtext.evaluation.scoreboard import Scoreboard
 from streamtext.models.batches import Batch, Correction
 from streamtext.models.model import Model
@@ -22,15 +22,16 @@ _LARGE_BYTES = 4_000_000  # a correction may add or drop a label, which rewrites
 
 
 class Trainer:
-    def __init__(self, rejections: Rejections, drift: Plugin | None) -> None:
+    def __init__(self, rejections: Rejections, drift: Plugin | None, test: bool) -> None:
         self.rejections = rejections
         self.away = False  # a thread has the model, so calling it would block the loop
         self._drift = drift
+        self._test = test
         self._back = asyncio.Event()
         self._turn = asyncio.Lock()  # held while the positions are behind the model
         self._gate = asyncio.Lock()  # held while the model changes or is encoded
         self._queued = 0  # batches and snapshots that hold the gate or wait for it
-        self._pace = Pace()
+        self.pace = Pace()
 
     def adopt(self, model: Model) -> None:
         self.model = model
@@ -41,9 +42,23 @@ class Trainer:
         self._torn = False  # a batch failed part-way, so the model and its positions disagree
         self._saved: object = None
 
+    def learn_at_once(self, text: str, label: Any, weight: float) -> bool:
+        """Spares one plain example its batch. False if it has to wait its turn, or may be slow."""
+        if self._queued or self.away or self.model.may_stall(len(text)):
+            return False
+        started = perf_counter()
+        self._changed = True
+        if self._test:
+            tested = self.model.test_then_learn([text], [label], [weight], on_error=_raise)
+            self.metrics.add(tested)
+        else:
+            self.model.learn_one(text, label, weight)
+        self.pace.spent(started)
+        return True
+
     async def apply(self, batch: Batch, report: bool) -> None:
         """With `report`, the batch's bad records go to the rejections."""
-        stop, size = intake.cut(batch.texts, 0, len(batch.texts), self._pace.budget)
+        stop, size = intake.cut(batch.texts, 0, len(batch.texts), self.pace.budget)
         simple = stop == len(batch.texts) and not batch.corrections and not batch.spans
         if simple and not (self._queued or self.away or self._may_stall(batch, range(stop), size)):
             # One slice with no positions needs no task and no gate: it cannot be interrupted.
@@ -53,8 +68,8 @@ class Trainer:
         else:
             self._queued += 1
             await uninterrupted(self._apply_in_turn(batch, report))
-        if self._pace.due:
-            await self._pace.rest()
+        if self.pace.due:
+            await self.pace.rest()
 
     async def _apply_in_turn(self, batch: Batch, report: bool) -> None:
         # Bad records are reported outside the gate, so that a handler may call the engine.
@@ -80,13 +95,13 @@ class Trainer:
     async def _learn_in_slices(self, batch: Batch) -> None:
         async with self._gate:
             for run, size in self._slices(batch):
-                await self._pace.rest()
+                await self.pace.rest()
                 await self.ready()
                 if not self._may_stall(batch, run, size):
                     self._learn(batch, run, size)
                     continue
                 self._changed = True
-                if outcomes := await self.aside(batch.learn, self.model, run, True):
+                if outcomes := await self.aside(batch.learn, self.model, run, self._test):
                     self.metrics.add(outcomes)
 
     def _slices(self, batch: Batch) -> Iterator[tuple[range | Correction, int]]:
@@ -96,7 +111,7 @@ class Trainer:
                 continue
             start = run.start
             while start < run.stop:
-                stop, size = intake.cut(batch.texts, start, run.stop, self._pace.budget)
+                stop, size = intake.cut(batch.texts, start, run.stop, self.pace.budget)
                 yield range(start, stop), size
                 start = stop
 
@@ -108,16 +123,16 @@ class Trainer:
     def _learn(self, batch: Batch, run: range | Correction, size: int) -> None:
         started = perf_counter()
         self._changed = True
-        if outcomes := batch.learn(self.model, run, True):
+        if outcomes := batch.learn(self.model, run, self._test):
             self.metrics.add(outcomes)
-        self._pace.spent(started, size)
+        self.pace.spent(started, size)
 
     async def _report(self, batch: Batch) -> None:
         for rejected in batch.rejected:
             started = perf_counter()
             await self.rejections.report(rejected)
-            self._pace.spent(started)
-            await self._pace.rest()
+            self.pace.spent(started)
+            await self.pace.rest()
 
     async def ready(self) -> None:
         """Wait until no thread has the model."""
@@ -133,7 +148,7 @@ class Trainer:
         finally:
             self.away = False
             self._back.set()
-            self._pace.owe()  # those who waited go before the next slice
+            self.pace.owe()  # those who waited go before the next slice
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
@@ -163,3 +178,7 @@ class Trainer:
         """Shows changes that were made to the model directly, not through the engine."""
         labels = None if self.away else self.model.labels
         return labels, self.positions.spans(), len(self.model.retired)
+
+
+def _raise(_: int, error: BadRecord) -> None:
+    raise error

@@ -194,6 +194,24 @@ async def test_a_switch_leaves_an_iterable_that_swallows_the_cancellation(engine
     assert engine.model.labels == {"a": 2, "b": 1}
 
 
+async def test_without_metrics_the_model_is_the_same():
+    engine = Engine(NaiveBayes("words"), metrics=False)
+    *items, last = examples(50)
+    await engine.consume(eager(items))
+    await engine.learn(last.text, last.label)
+    assert (engine.model.counts(), engine.metrics.count) == (counts_of([*items, last]), 0)
+
+
+async def test_a_loop_of_single_calls_lets_other_tasks_run(engine):
+    for call in lambda: engine.learn("a", "b"), lambda: engine.predict("a"):
+        other = asyncio.create_task(asyncio.sleep(0))
+        for _ in range(100_000):
+            await call()
+            if other.done():
+                break
+        assert other.done()
+
+
 async def test_misuse_is_named(engine, tmp_path):
     with pytest.raises(ConfigError, match="one running consume"):
         engine.switch(asyncio.Queue())
@@ -207,7 +225,12 @@ async def test_misuse_is_named(engine, tmp_path):
         await Engine(NaiveBayes(), snapshot=tmp_path / "m").learn("a", "b")
     with pytest.raises(ConfigError, match="expected a model"):
         Engine(NaiveBayes)
-    for option in {"on_error": []}, {"snapshot_every_s": 0}, {"min_confidence": 2}:
+    for option in (
+        {"on_error": []},
+        {"snapshot_every_s": 0},
+        {"min_confidence": 2},
+        {"drift": "adwin", "metrics": False},
+    ):
         with pytest.raises(ConfigError, match=next(iter(option))):
             Engine(NaiveBayes(), **option)
 
