@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from faults import until
-from support import lacking
+from support import COMMAND, lacking, made_up
 
 from streamtext import ConfigError, Engine, NaiveBayes, SnapshotError, load
 from streamtext.service import backups
@@ -98,7 +98,10 @@ def s3(environment, tmp_path_factory):
                 key="admin", secret=SECRET, endpoint_url=endpoint, use_listings_cache=False
             )
             system.mkdir("models")
-            system.pipe_file("models/first", b"waits until the server can store")
+            for _ in range(2):  # a new server holds its first requests back for some seconds
+                system.pipe_file("models/first", b"data")
+                system.cat_file("models/first")
+                system.rm_file("models/first")
             yield system
         finally:
             server.kill()
@@ -207,6 +210,23 @@ async def test_a_snapshot_of_many_blocks_comes_back_whole(s3, tmp_path):
         engine.model.context["padding"] = secrets.token_hex(6 << 20)
     await learned("s3://models/large", tmp_path / "second", 0)
     assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+@pytest.mark.compiled_only
+def test_serve_uploads_as_it_stops_and_another_starts_from_that(s3, tmp_path):
+    model = NaiveBayes()
+    model.learn_many(*made_up(20))
+    model.save(tmp_path / "first")
+    options = ["--http", "127.0.0.1:0", "--no-drift", "--backup", "s3://models/served"]
+    for name in "first", "second":
+        command = [*COMMAND, "serve", "--model", tmp_path / name, *options]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+            ready = next((line for line in service.stderr if "ready" in line), "")
+            service.terminate()
+            rest = service.stderr.read()
+        assert ("with 20 examples" in ready, service.returncode) == (True, 0), rest
+        assert "Traceback" not in rest
+    assert load(tmp_path / "second").counts() == model.counts()
 
 
 @pytest.mark.compiled_only
