@@ -17,7 +17,13 @@ from streamtext.errors import (
     SourceError,
     StreamtextError,
 )
-from streamtext.models.algorithms import NaiveBayes
+from streamtext.models.algorithms import (
+    Blend,
+    LinearSVM,
+    LogisticRegression,
+    MultiLabel,
+    NaiveBayes,
+)
 from streamtext.models.model import InexactWarning, Model
 from streamtext.models.results import Prediction
 from streamtext.snapshot import load
@@ -26,15 +32,23 @@ from streamtext.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from streamtext.engine import Engine, Example, Rejected
+    from streamtext.goml import from_goml
+    from streamtext.models.adaptive import Adaptive
+    from streamtext.training.assess import evaluate
 
 __all__ = [
+    "Adaptive",
     "BadRecord",
+    "Blend",
     "ConfigError",
     "Engine",
     "Example",
     "Features",
     "InexactWarning",
+    "LinearSVM",
+    "LogisticRegression",
     "Model",
+    "MultiLabel",
     "NaiveBayes",
     "Prediction",
     "Rejected",
@@ -42,11 +56,17 @@ __all__ = [
     "SourceError",
     "StreamtextError",
     "__version__",
+    "evaluate",
+    "from_goml",
     "load",
 ]
 
 # Importing asyncio takes longer than all the rest, and scoring a file does not need it.
-_LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine")
+_LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine") | {
+    "Adaptive": "streamtext.models.adaptive",
+    "evaluate": "streamtext.training.assess",
+    "from_goml": "streamtext.goml",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,17 @@
 """The public models."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
 from streamtext.errors import ConfigError
 from streamtext.models.bayes import SCORERS, Bayes
+from streamtext.models.blend import Blended
+from streamtext.models.gradient import Gradient
+from streamtext.models.hinge import Hinge
+from streamtext.models.learner import Learner
 from streamtext.models.model import Model
+from streamtext.models.multilabel import SetKernel, Sigmoids
 from streamtext.models.settings import Options, require_choice, require_number
 from streamtext.text.features import Features
 
@@ -71,9 +77,101 @@ class NaiveBayes(Model):
         self.merge(other)
 
 
+class _Linear(Model):
+    """learning_rate: AdaGrad's step size. l2: how strongly weights are pulled towards zero."""
+
+    _signed = True
+
+    def _start(
+        self,
+        learner: Callable[..., Learner],
+        features: Features | str,
+        options: Options,
+        **own: float,
+    ) -> None:
+        require_number("learning_rate", own["learning_rate"], 1e-6, 100)
+        require_number("l2", own["l2"], 0, 100)
+        super().__init__(learner, features, own, options)
+
+
+class LogisticRegression(_Linear):
+    """Online softmax regression."""
+
+    algorithm = "logistic"
+
+    def __init__(
+        self,
+        features: Features | str = "social",
+        *,
+        learning_rate: float = 0.5,
+        l2: float = 0.05,
+        **options: Unpack[Options],
+    ) -> None:
+        self._start(Gradient, features, options, learning_rate=learning_rate, l2=l2)
+
+
+class LinearSVM(_Linear):
+    """An online linear support vector machine, one label against the rest."""
+
+    algorithm = "svm"
+
+    def __init__(
+        self,
+        features: Features | str = "social",
+        *,
+        learning_rate: float = 0.4,
+        l2: float = 0.2,
+        **options: Unpack[Options],
+    ) -> None:
+        self._start(Hinge, features, options, learning_rate=learning_rate, l2=l2)
+
+
+class Blend(_Linear):
+    """Naive Bayes and logistic regression, in a mix that is learned too. The most accurate."""
+
+    algorithm = "blend"
+    _signed = False
+
+    def __init__(
+        self,
+        features: Features | str = "social",
+        *,
+        alpha: float = 1.5,
+        learning_rate: float = 1.5,
+        l2: float = 0.05,
+        **options: Unpack[Options],
+    ) -> None:
+        require_number("alpha", alpha, 1e-10, 1e6)
+        self._start(Blended, features, options, alpha=alpha, learning_rate=learning_rate, l2=l2)
+
+
+class MultiLabel(_Linear):
+    """For examples whose label is a list: a logistic regression for each label.
+
+    An answer is the list of labels that are more likely than not, and may be empty.
+    """
+
+    algorithm = "multi-label"
+    _kernel_type = SetKernel
+
+    def __init__(
+        self,
+        features: Features | str = "social",
+        *,
+        learning_rate: float = 1.5,
+        l2: float = 0.02,
+        **options: Unpack[Options],
+    ) -> None:
+        self._start(Sigmoids, features, options, learning_rate=learning_rate, l2=l2)
+
+
 ALGORITHMS: dict[str, tuple[type[Model], dict[str, Any]]] = {
     "naive-bayes": (NaiveBayes, {}),
     "textbook": (NaiveBayes, {"smoothing": "uniform", "calibrate": False}),
     "bernoulli": (NaiveBayes, {"variant": "bernoulli"}),
     "complement": (NaiveBayes, {"variant": "complement"}),
+    "logistic": (LogisticRegression, {}),
+    "svm": (LinearSVM, {}),
+    "blend": (Blend, {}),
+    "multi-label": (MultiLabel, {}),
 }

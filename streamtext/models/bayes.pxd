@@ -7,7 +7,7 @@ from streamtext.models.labels cimport Labels
 from streamtext.models.learner cimport Learner, Scores
 from streamtext.models.sample cimport Sample
 from streamtext.models.scorers cimport Complement, Goml, Scorer
-from streamtext.text cimport tokens as keys
+cimport streamtext.text.tokens as keys
 from streamtext.text.scanner cimport Scanner
 from streamtext.text.vector cimport Vector
 
@@ -22,6 +22,8 @@ cdef class Bayes(Learner):
     @cython.locals(known=Py_ssize_t, c=Py_ssize_t)
     cdef Py_ssize_t score(self, Vector vector) except -1
 
+    cdef void refresh(self)
+    cdef double refit_cost(self, double examples) noexcept
     cdef inline double _scale(self) noexcept
 
     @cython.locals(index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
@@ -35,8 +37,8 @@ cdef class Bayes(Learner):
     @cython.locals(i=Py_ssize_t)
     cdef void _as_presence(self, Vector vector) noexcept
 
-    cdef bint _take(self, Vector vector, Py_ssize_t label, double weight) except -1
-    cdef void _give_back(self, Vector vector, Py_ssize_t label)
+    cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
+    cdef void give_back(self, Vector vector, Py_ssize_t label)
     cdef unsigned long long _key(self, Py_ssize_t label) noexcept
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept

@@ -13,7 +13,7 @@ from streamtext.models.sample import Sample
 from streamtext.models.scorers import Complement, Goml, Scorer
 from streamtext.text import columns
 from streamtext.text import tokens as keys
-from streamtext.text.buffers import Buffer
+from streamtext.text.buffers import Buffer, breathe
 from streamtext.text.scanner import Scanner
 from streamtext.text.vector import Vector
 
@@ -36,6 +36,9 @@ class Bayes(Learner):
         self.counts = Counts(scanner.vocabulary, labels)
         self.counted = self.counts.table
         self.scorer = SCORERS[variant](self.counts, alpha, smoothing == "share")
+        self.scorer.graded = (
+            variant == "multinomial" and smoothing == "share" and self.scanner.ngrams > 1
+        )
         self.binary = variant == "bernoulli"
         self.calibrated = calibrate
         self.has_prior = calibrate or variant != "complement"
@@ -44,8 +47,7 @@ class Bayes(Learner):
         self.held_out = Vector()
 
     def score(self, vector: Vector) -> int:
-        if self.calibrated and self.calibration.stale():
-            self._refit()
+        self.refresh()
         self._as_presence(vector)
         known = self.scorer.evidence(vector, self.scores)
         if self.calibrated:
@@ -60,6 +62,15 @@ class Bayes(Learner):
             for c in range(self.labels.count):
                 self.scores.of[c] += self.labels.log_prior(c, 0.0)
         return known
+
+    def refresh(self) -> None:
+        if self.calibrated and self.calibration.stale(0.0):
+            self._refit()
+
+    def refit_cost(self, examples: float) -> float:
+        if not (self.calibrated and self.calibration.stale(examples * self.labels.scale)):
+            return 0.0
+        return (self.sample.store.used + 20.0 * self.sample.store.count) * (self.labels.count + 8)
 
     def _scale(self) -> float:
         """Features are not independent: their evidence grows like the root of their number."""
@@ -76,14 +87,16 @@ class Bayes(Learner):
             label = self.sample.store.labels[index]
             weight = self.sample.store.weights[index]
             mass = min(weight, self.labels.mass[label])
-            self._take(vector, label, weight)
+            self.take(vector, label, weight)
             self.labels.tally(label, 0, -mass)
             try:
                 self.scorer.evidence(vector, self.scores)
                 self.calibration.add(self.scores, self._scale(), label, weight)
             finally:
                 self.labels.tally(label, 0, mass)
-                self._give_back(vector, label)
+                self.give_back(vector, label)
+            if index & 31 == 31:
+                breathe()
         self.calibration.fit()
 
     def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
@@ -97,11 +110,11 @@ class Bayes(Learner):
 
     def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> None:
         self._as_presence(vector)
-        whole = self._take(vector, label, weight)
+        whole = self.take(vector, label, weight)
         # A label's last example must take the last of its counts with it.
         whole &= self.labels.examples[label] > 1 or self.counts.tokens[label] == 0
         if strict and (vector.unknown or not whole):
-            self._give_back(vector, label)
+            self.give_back(vector, label)
             raise BadRecord(
                 "this text was not learned with this label and weight: a count would fall below 0",
                 "not_learned",
@@ -116,13 +129,13 @@ class Bayes(Learner):
                 vector.values[i] = 1.0
             vector.unit = True
 
-    def _take(self, vector: Vector, label: int, weight: float) -> bool:
+    def take(self, vector: Vector, label: int, weight: float) -> bool:
         self.scorer.leaving(vector, label)
         whole = self.counts.take(vector, label, weight)
         self.scorer.entered(vector, label)
         return whole
 
-    def _give_back(self, vector: Vector, label: int) -> None:
+    def give_back(self, vector: Vector, label: int) -> None:
         self.scorer.leaving(vector, label)
         self.counts.give_back(vector, label)
         self.scorer.entered(vector, label)
@@ -135,7 +148,7 @@ class Bayes(Learner):
         self.scorer.effects(feature, out)
 
     def rank(self, feature: int) -> float:
-        return self.counts.rank(feature)
+        return self.counts.rank(feature) + self.frequency(feature)
 
     def growth(self, labels: int) -> int:
         return 8 * (self.counts.table.stride_for(1 + labels) - self.counts.table.stride)
@@ -163,8 +176,8 @@ class Bayes(Learner):
         self.calibration.fitted_version = -1
 
     def state(self, examples: bool) -> dict[str, Any]:
-        if self.calibrated and not examples and self.labels.count and self.calibration.stale():
-            self._refit()  # the last chance: without its sample, a model keeps the fit it has
+        if not examples and self.labels.count:
+            self.refresh()  # the last chance: without its sample, a model keeps the fit it has
         size = self.scanner.vocabulary.size
         return {
             "counts": [

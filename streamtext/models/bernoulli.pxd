@@ -15,9 +15,9 @@ cdef class Bernoulli(Scorer):
     cdef void prepare(self, Py_ssize_t c)
 
     @cython.locals(n=double)
-    cdef double factor(self, Py_ssize_t row, Py_ssize_t c) noexcept
+    cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
 
-    @cython.locals(feature=Py_ssize_t, c=Py_ssize_t)
+    @cython.locals(feature=Py_ssize_t, c=Py_ssize_t, count=double)
     cdef void _survey(self)
 
     cdef void leaving(self, Vector vector, Py_ssize_t label)

@@ -43,8 +43,8 @@ class Bernoulli(Scorer):
         self.bases[c] = total
         self.steepest = max(self.steepest, room / (alpha * alpha))
 
-    def factor(self, row: int, c: int) -> float:
-        n = self.counts.table.cells[row + 1 + c]
+    def factor(self, feature: int, c: int) -> float:
+        n = self.counts.of(feature, c)
         return (  # type: ignore[no-any-return]
             (1 + n * self.slopes[c]) * self.room[c] / max(self.room[c] - n, 1 / self.slopes[c])
         )
@@ -54,9 +54,8 @@ class Bernoulli(Scorer):
         self.many = [{} for _ in range(self.labels.count)]
         for feature in range(self.counts.vocabulary.size):
             for c in range(self.labels.count):
-                self._record(
-                    c, self.counts.table.cells[feature * self.counts.table.stride + 1 + c], 1
-                )
+                if count := self.counts.of(feature, c):
+                    self._record(c, count, 1)
         self.generation = self.counts.generation
 
     def leaving(self, vector: Vector, label: int) -> None:
@@ -72,11 +71,7 @@ class Bernoulli(Scorer):
             self.generation = -1
             return
         for i in range(vector.size):
-            self._record(
-                label,
-                self.counts.table.cells[vector.ids[i] * self.counts.table.stride + 1 + label],
-                change,
-            )
+            self._record(label, self.counts.of(vector.ids[i], label), change)
 
     def _record(self, c: int, count: float, change: float) -> int:
         """A count that is not whole, from weights or forgetting, is shared between two bars."""

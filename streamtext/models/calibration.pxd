@@ -14,7 +14,7 @@ cdef class Calibration:
     cdef int[::1] truths
     cdef Scores chances
 
-    cdef bint stale(self) noexcept
+    cdef bint stale(self, double more) noexcept
     cdef void begin(self, Py_ssize_t rows)
 
     @cython.locals(c=Py_ssize_t, at=Py_ssize_t)

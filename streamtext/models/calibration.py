@@ -13,7 +13,7 @@ from typing import Any
 from streamtext.models.labels import Labels
 from streamtext.models.learner import Scores
 from streamtext.text import columns
-from streamtext.text.buffers import zeros
+from streamtext.text.buffers import breathe, zeros
 
 START = 0.5
 _LOWEST = 0.1
@@ -39,8 +39,10 @@ class Calibration:
         self.slope = self.curvature = 0.0
         self.begin(0)
 
-    def stale(self) -> bool:
-        return self.fitted_version != self.labels.version or 10 * self.changes > self.fitted_mass
+    def stale(self, more: float) -> bool:
+        """Whether a fit is due, or will be after `more` mass."""
+        changes = self.changes + more
+        return self.fitted_version != self.labels.version or 10 * changes > self.fitted_mass
 
     def begin(self, rows: int) -> None:
         self.rows = 0
@@ -94,6 +96,7 @@ class Calibration:
             if largest < 0.01:
                 break
             limit *= 0.9
+            breathe()
         self.begin(0)
         self.changes = 0.0
         self.fitted_mass = self.labels.total_mass
@@ -144,8 +147,7 @@ class Calibration:
         if state is not None:
             self.temperature = columns.number(state["temperature"])
             for c, bias in zip(labels, state["biases"], strict=True):
-                columns.number(abs(bias))
-                self.biases[c] = bias
+                self.biases[c] = columns.weight(bias)
             self.fitted_mass = columns.number(state["mass"])
             self.changes = columns.number(state["changes"])
             self.fitted_version = self.labels.version

@@ -1,8 +1,8 @@
 cimport cython
 from libc cimport math
-from streamtext.models cimport learner
+cimport streamtext.models.learner as learner
 from streamtext.models.labels cimport Labels
-from streamtext.text cimport table as rows
+cimport streamtext.text.table as rows
 from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 from streamtext.text.vocabulary cimport Vocabulary
@@ -15,6 +15,9 @@ cdef class Counts:
     cdef double[::1] tokens, taken
     cdef double all_tokens
     cdef Py_ssize_t live, version, generation
+
+    cdef double total(self, Py_ssize_t feature) noexcept
+    cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
 
     @cython.locals(i=Py_ssize_t, row=Py_ssize_t, stride=Py_ssize_t, amount=double, added=double, fresh=Py_ssize_t, table=Table)
     cdef void add(self, Vector vector, Py_ssize_t label, double weight)

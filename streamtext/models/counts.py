@@ -24,6 +24,12 @@ class Counts:
         self.generation = 0  # rises when the whole table changes
         self.taken = zeros("d", 0)
 
+    def total(self, feature: int) -> float:
+        return self.table.cells[feature * self.table.stride]  # type: ignore[no-any-return]
+
+    def of(self, feature: int, label: int) -> float:
+        return self.table.cells[feature * self.table.stride + 1 + label]  # type: ignore[no-any-return]
+
     def add(self, vector: Vector, label: int, weight: float) -> None:
         table = self.table
         stride = table.stride

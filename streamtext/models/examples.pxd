@@ -1,9 +1,11 @@
 cimport cython
+from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 
 @cython.final
 cdef class ExampleStore:
     cdef Py_ssize_t count, used
+    cdef Table notes
     cdef bint valued
     cdef int[::1] ids, lengths, labels
     cdef long long[::1] ends
@@ -22,7 +24,7 @@ cdef class ExampleStore:
     @cython.locals(start=Py_ssize_t, i=Py_ssize_t)
     cdef void load(self, Py_ssize_t index, Vector vector)
 
-    @cython.locals(index=Py_ssize_t, kept=Py_ssize_t, used=Py_ssize_t, at=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t)
+    @cython.locals(targets="int[::1]", index=Py_ssize_t, kept=Py_ssize_t, used=Py_ssize_t, at=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t)
     cdef void compact(self)
 
     @cython.locals(at=Py_ssize_t)

@@ -1,10 +1,12 @@
 """Learned examples kept as feature ids, for calibration and for replay."""
 
+from array import array
 from typing import Any
 
 from streamtext.text import columns
-from streamtext.text.buffers import Buffer, resized, zeros
+from streamtext.text.buffers import Buffer, breathe, resized, zeros
 from streamtext.text.slices import Packed, unpack
+from streamtext.text.table import Table
 from streamtext.text.vector import Vector
 
 
@@ -21,21 +23,23 @@ class ExampleStore:
         self.labels = zeros("i", 0)
         self.weights = zeros("d", 0)
         self.keys = zeros("Q", 0)
+        self.notes = Table(0)  # a row for each example, for the owner to widen and use
 
     def bytes_used(self) -> int:
-        return 32 * self.count + (12 if self.valued else 4) * self.used
+        return (32 + 8 * self.notes.width) * self.count + (12 if self.valued else 4) * self.used
 
     def start(self, index: int) -> int:
         return self.ends[index - 1] if index else 0
 
     def _reserve(self, size: int, valued: bool) -> None:
-        if self.count == len(self.ends):
+        if self.count == self.notes.capacity:
             capacity = 4 * self.count + 256
             self.ends = resized(self.ends, capacity, self.count)
             self.lengths = resized(self.lengths, capacity, self.count)
             self.labels = resized(self.labels, capacity, self.count)
             self.weights = resized(self.weights, capacity, self.count)
             self.keys = resized(self.keys, capacity, self.count)
+            self.notes.reserve(capacity, self.count)
         if self.used + size > len(self.ids):
             self.ids = resized(self.ids, 4 * (self.used + size), self.used)
             if self.valued:
@@ -79,11 +83,14 @@ class ExampleStore:
 
     def compact(self) -> None:
         """Drop the examples that weigh nothing, and the ids that are -1."""
+        targets = zeros("i", self.count)
         kept = used = end = 0
         for index in range(self.count):
             start, end = end, self.ends[index]
             if self.weights[index] <= 0:
+                targets[index] = -1
                 continue
+            targets[index] = kept
             for at in range(start, end):
                 self.ids[used] = self.ids[at]
                 if self.valued:
@@ -95,6 +102,7 @@ class ExampleStore:
             self.weights[kept] = self.weights[index]
             self.keys[kept] = self.keys[index]
             kept += 1
+        self.notes.remap(targets, self.count)
         self.count = kept
         self.used = used
 
@@ -120,6 +128,7 @@ class ExampleStore:
             "labels": Packed(self.labels, count),
             "weights": Packed(self.weights, count),
             "keys": Packed(self.keys, count),
+            "notes": columns.packed_rows(self.notes, count if self.notes.width else 0),
             "features": Packed(self.ids, used),
             "values": Packed(self.values, used) if self.valued else None,
         }
@@ -157,3 +166,7 @@ class ExampleStore:
             vector.drop_unknown()
             self.add(vector, vector.size, labels[label], columns.number(weight), key)
             start = end
+            if self.count & 255 == 0:
+                breathe()
+        if self.notes.width:
+            columns.read_rows(self.notes, array("i", range(self.count)), self.count, state["notes"])

@@ -1,5 +1,5 @@
 cimport cython
-from streamtext.models cimport learner as shared
+cimport streamtext.models.learner as shared
 from streamtext.models.bayes cimport Bayes
 from streamtext.models.kernel cimport Kernel
 from streamtext.models.learner cimport Scores

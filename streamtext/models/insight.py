@@ -11,8 +11,11 @@ from streamtext.models.learner import Scores
 
 
 def contributions(kernel: Kernel) -> list[tuple[str, float]]:
-    """What each feature added to the last answer's log odds against its runner-up."""
-    if kernel.labels.count < 2 or not kernel.known:
+    """What each feature added to the last answer's log odds against its runner-up.
+
+    For a multi-label model: to the log odds of its likeliest label.
+    """
+    if kernel.labels.count < 2 - kernel.multi or not kernel.known:
         return []
     best = shared.argmax(kernel.logits, kernel.labels.count)
     second = _runner_up(kernel.logits, kernel.labels.count, best)
@@ -21,7 +24,8 @@ def contributions(kernel: Kernel) -> list[tuple[str, float]]:
     totals: dict[int, float] = {}
     for i in range(vector.size):
         kernel.learner.effects(vector.ids[i], effects)
-        amount = kernel.learner.gain * vector.values[i] * (effects.of[best] - effects.of[second])
+        amount = effects.of[best] - (0.0 if kernel.multi else effects.of[second])
+        amount *= kernel.learner.gain * vector.values[i]
         if amount:
             totals[vector.ids[i]] = totals.get(vector.ids[i], 0.0) + amount
     ranked = sorted([(-abs(total), feature) for feature, total in totals.items()])

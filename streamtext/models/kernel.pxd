@@ -1,6 +1,7 @@
 cimport cython
 from libc cimport math
-from streamtext.models cimport learner as shared, pruning
+cimport streamtext.models.learner as shared
+cimport streamtext.models.pruning as pruning
 from streamtext.models.labels cimport Labels
 from streamtext.models.learner cimport Learner, Scores
 from streamtext.models.results cimport Outcomes, Prediction
@@ -10,7 +11,7 @@ from streamtext.text.vocabulary cimport Vocabulary
 
 cdef double _MIN_WEIGHT, _MAX_WEIGHT
 
-cdef double checked_weight(object weight) except -1
+cpdef double checked_weight(object weight) except -1
 
 cdef class Kernel:
     cdef readonly Scanner scanner
@@ -24,28 +25,30 @@ cdef class Kernel:
     cdef double half_life
     cdef Scores logits, chances, tilts
     cdef Py_ssize_t known, tilted_version
+    cdef readonly bint multi
     cdef bint tilted, drops_prior
 
     @cython.locals(label=Py_ssize_t, vector=Vector, scored=bint, amount=double, tested=Py_ssize_t)
     cdef void learn(self, object x, object y, double weight, Outcomes outcomes)
 
     @cython.locals(label=Py_ssize_t)
-    cdef Py_ssize_t find(self, object y) except -2
-    cdef Py_ssize_t admit(self, object y) except -1
+    cdef Py_ssize_t find(self, object y, Labels labels) except -2
+    cdef Py_ssize_t admit(self, object y, Labels labels) except -1
     cdef void tally(self, Py_ssize_t label, double amount)
 
     @cython.locals(label=Py_ssize_t, vector=Vector)
     cpdef void unlearn(self, object x, object y, object weight)
 
     @cython.locals(label=Py_ssize_t)
-    cdef void test(self, object x, object y, Outcomes outcomes, Labels labels)
+    cdef Labels test(self, object x, object y, Outcomes outcomes, Labels labels)
 
     @cython.locals(best=Py_ssize_t, c=Py_ssize_t)
-    cdef void record(self, Outcomes outcomes, object y, Labels labels, Py_ssize_t label, Py_ssize_t tested)
+    cdef void record(self, Outcomes outcomes, Py_ssize_t label, Py_ssize_t tested)
 
     @cython.locals(c=Py_ssize_t)
     cdef void score(self, Vector vector)
 
+    cdef double prior(self, Py_ssize_t c) noexcept
     cdef void normalise(self, Py_ssize_t count)
     cdef object choose(self, object x)
 
@@ -58,6 +61,7 @@ cdef class Kernel:
     @cython.locals(best=Py_ssize_t)
     cdef void decide(self, Prediction prediction)
 
+    cpdef bint may_stall(self, Py_ssize_t characters, object labels) except -1
     cpdef void settle(self)
     cpdef Py_ssize_t add_label(self, object y) except -1
     cpdef void drop_label(self, Py_ssize_t label)

@@ -1,6 +1,7 @@
 """One example at a time through a scanner and a learner. The caller holds the model's lock."""
 
 import math
+from numbers import Real
 from typing import Any
 from weakref import ReferenceType
 
@@ -20,8 +21,8 @@ _MAX_WEIGHT = 1e9
 
 
 def checked_weight(weight: Any) -> float:
-    if hasattr(weight, "__float__") and _MIN_WEIGHT <= weight <= _MAX_WEIGHT:
-        return shared.quantised(weight)
+    if isinstance(weight, (float, int, Real)) and _MIN_WEIGHT <= weight <= _MAX_WEIGHT:
+        return shared.quantised(float(weight))
     raise BadRecord("the weight must be a number from 0.000001 to 1,000,000,000", "weight")
 
 
@@ -41,13 +42,14 @@ class Kernel:
         self.chances = Scores(self.labels.limit)
         self.tilts = Scores(self.labels.limit)
         self.known = 0
+        self.multi = False
         self.tilted = settings.priors != "learned" or settings.class_weights is not None
         self.drops_prior = settings.priors != "learned" or settings.class_weights == "balanced"
         self.tilted_version = -1
 
     def learn(self, x: object, y: Any, weight: float, outcomes: Outcomes | None) -> None:
         """Learn an example, testing on it first for `outcomes`. A bad one changes nothing."""
-        label = self.find(y)
+        label = self.find(y, self.labels)
         self.scanner.read(x)
         if self.readers:
             self.settle()
@@ -57,12 +59,12 @@ class Kernel:
         if outcomes is not None and not scored:
             self.score(self.scanner.encode(False))
         if label < 0:
-            label = self.admit(y)
+            label = self.admit(y, self.labels)
         vector = self.scanner.encode(True)
         if scored:
             self.score(vector)
         if outcomes is not None:
-            self.record(outcomes, y, self.labels, label, tested)
+            self.record(outcomes, label, tested)
         amount = shared.quantised(weight * self.labels.scale) if self.half_life else weight
         self.learner.update(vector, label, amount, scored)
         self.tally(label, amount)
@@ -71,15 +73,15 @@ class Kernel:
         if self.vocabulary.bytes_used() > self.budget:
             self.shrink(0)
 
-    def find(self, y: Any) -> int:
+    def find(self, y: Any, labels: Labels) -> int:
         """Check a label. Returns its number, or -1 if `admit` has yet to give it one."""
-        label = self.labels.find(y)
+        label = labels.find(y)
         if label < 0:
-            self.labels.check_room(1)
+            labels.check_room(1)
         return label
 
-    def admit(self, y: Any) -> int:
-        return self.add_label(y)
+    def admit(self, y: Any, labels: Labels) -> int:
+        return self.add_label(y) if labels is self.labels else labels.add(y)
 
     def tally(self, label: int, amount: float) -> None:
         self.labels.tally(label, 1, amount)
@@ -104,16 +106,16 @@ class Kernel:
         if self.labels.examples[label] <= 0:
             self.drop_label(label)
 
-    def test(self, x: object, y: Any, outcomes: Outcomes, labels: Labels) -> None:
-        """Test without learning. `labels` starts as a copy of the model's, and takes new ones."""
-        label = labels.find(y)
+    def test(self, x: object, y: Any, outcomes: Outcomes, labels: Labels) -> Labels:
+        """Test without learning. Returns `labels`, or a copy if the model's would have to grow."""
+        if labels is self.labels and (labels.count == labels.limit or self.find(y, labels) < 0):
+            labels = labels.copy()
+        label = self.find(y, labels)
         self.score(self.scanner.scan(x, False))
-        if label < 0:
-            labels.check_room(1)
-            label = labels.add(y)
-        self.record(outcomes, y, labels, label, self.labels.count)
+        self.record(outcomes, self.admit(y, labels) if label < 0 else label, self.labels.count)
+        return labels
 
-    def record(self, outcomes: Outcomes, y: Any, labels: Labels, label: int, tested: int) -> None:
+    def record(self, outcomes: Outcomes, label: int, tested: int) -> None:
         """Add the outcome of the last `score`, which knew the first `tested` labels."""
         best = -1
         if tested:
@@ -130,9 +132,7 @@ class Kernel:
         """Fill `logits` and `known`. With no known feature, the answer is the prior."""
         self.known = self.learner.score(vector) if self.labels.count else 0
         for c in range(self.labels.count):
-            self.logits.of[c] = (
-                self.learner.scores.of[c] if self.known else self.labels.log_prior(c, 0.0)
-            )
+            self.logits.of[c] = self.learner.scores.of[c] if self.known else self.prior(c)
         if not self.tilted:
             return
         # Shifting a calibrated logit is what weighting the training examples approximates.
@@ -144,8 +144,11 @@ class Kernel:
             if self.drops_prior and not self.known:
                 self.logits.of[c] = 0.0
             elif self.drops_prior and self.learner.has_prior:
-                self.logits.of[c] -= self.labels.log_prior(c, 0.0)
+                self.logits.of[c] -= self.prior(c)
             self.logits.of[c] += self.tilts.of[c]
+
+    def prior(self, c: int) -> float:
+        return self.labels.log_prior(c, 0.0)
 
     def normalise(self, count: int) -> None:
         self.chances.softmax(self.logits, count)
@@ -181,6 +184,22 @@ class Kernel:
         best = shared.argmax(self.logits, self.labels.count)
         prediction.label = self.labels.names[best]
         prediction.probability = self.chances.of[best]
+
+    def may_stall(self, characters: int, labels: Any) -> bool:
+        """Whether learning these, or with none the next answer, could take some milliseconds."""
+        if self.learner.refit_cost(len(labels)) > 1e6:
+            return True
+        if self.vocabulary.size < 50_000 or not (characters or labels):
+            return False
+        if self.half_life and self.age + max(len(labels), 1) >= self.half_life:
+            return True
+        for label in labels:
+            try:
+                if self.find(label, self.labels) < 0:
+                    return True
+            except BadRecord:
+                continue
+        return self.vocabulary.headroom() < 2 * characters
 
     def settle(self) -> None:
         """Before a change: finish the states that are still being read."""
@@ -222,8 +241,11 @@ class Kernel:
         self.age += examples
         if self.age >= self.half_life:
             self.age = math.fmod(self.age, self.half_life)
+            whole = self.labels.total_mass
             for c in range(self.labels.count):
                 self.labels.tally(c, 0, -shared.quantised(self.labels.mass[c] / 2))
+            if self.multi:
+                self.labels.total_mass = whole / 2
             self.learner.halve()
             pruning.prune(self.vocabulary, self.learner, 0)
         self.labels.scale = math.pow(2.0, self.age / self.half_life)

@@ -17,7 +17,7 @@ cdef class Labels:
 
     @cython.locals(known=dict)
     cpdef Py_ssize_t find(self, object label) except -2
-    cdef void check_room(self, Py_ssize_t more)
+    cpdef void check_room(self, Py_ssize_t more)
     cdef Py_ssize_t add(self, object label) except -1
 
     @cython.locals(other=Labels)

@@ -16,6 +16,9 @@ cdef Py_ssize_t argmax(Scores scores, Py_ssize_t count) noexcept
 cdef class Scores:
     cdef double[::1] of
 
+    @cython.locals(c=Py_ssize_t)
+    cdef void copy(self, Scores other, Py_ssize_t count) noexcept
+
     @cython.locals(c=Py_ssize_t, top=double, total=double)
     cdef void softmax(self, Scores logits, Py_ssize_t count) noexcept
 
@@ -32,7 +35,9 @@ cdef class Learner:
     cdef void forget(self, Vector vector, Py_ssize_t label, double weight, bint strict)
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept
+    cdef double frequency(self, Py_ssize_t feature) noexcept
     cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef double refit_cost(self, double examples) noexcept
     cdef void widen(self)
     cdef void drop(self, Py_ssize_t label)
     cdef void halve(self)

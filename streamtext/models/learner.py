@@ -32,6 +32,10 @@ class Scores:
     def __init__(self, limit: int) -> None:
         self.of = zeros("d", limit)
 
+    def copy(self, other: "Scores", count: int) -> None:
+        for c in range(count):
+            self.of[c] = other.of[c]
+
     def softmax(self, logits: "Scores", count: int) -> None:
         """Become the probabilities of `logits`."""
         top = logits.of[argmax(logits, count)]
@@ -74,9 +78,19 @@ class Learner:
         """How much `feature` is worth keeping; 0 for nothing."""
         return 0.0
 
+    def frequency(self, feature: int) -> float:
+        """Document frequencies, where kept, count towards a rank: IDF can weigh a word at 0."""
+        if self.scanner.weighting is None:
+            return 0.0
+        return self.scanner.weighting.frequencies.cells[feature]  # type: ignore[no-any-return]
+
     def growth(self, labels: int) -> int:
         """The bytes that each feature would take in addition with so many labels."""
         return 0
+
+    def refit_cost(self, examples: float) -> float:
+        """Roughly the nanoseconds of the refit that falls due within so many more examples."""
+        return 0.0
 
     def widen(self) -> None:
         """Catch up with new labels."""

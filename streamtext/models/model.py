@@ -5,7 +5,7 @@ import copy
 import os
 import warnings
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -85,14 +85,13 @@ class Model(Verbs):
         """Why the model is not the plain sum of its examples: pruned, decayed, replaced."""
         return tuple(self._kernel.inexact)
 
-    def may_stall(self, characters: int) -> bool:
-        """Whether learning so much text could move or prune large arrays."""
-        kernel = self._kernel
-        if kernel.vocabulary.size < 50_000:
-            return False
-        half_life = self.settings["half_life"]
-        halving = half_life is not None and kernel.age + characters >= half_life
-        return halving or kernel.vocabulary.headroom() < 2 * characters
+    def may_stall(self, characters: int, labels: Sequence[Any] = ()) -> bool:
+        """Whether learning so much text with these labels could take some milliseconds.
+
+        With no text and no labels: whether the next answer could.
+        """
+        with self._lock:
+            return self._kernel.may_stall(characters, labels)
 
     def answer(
         self, x: Document, *, explain: bool = False, min_confidence: float = 0.0
@@ -134,8 +133,8 @@ class Model(Verbs):
         """Move an example from one label to another, wholly or not at all."""
         with self._lock:
             labels = self._kernel.labels
-            if labels.find(new) < 0 and labels.count >= self.settings["max_labels"]:
-                self.learn_one(x, new, weight)  # raises, with the reason
+            if labels.find(new) < 0:
+                labels.check_room(1)
             self.unlearn(x, old, weight)
             self.learn_one(x, new, weight)
 

@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 from streamtext.models.learner cimport Learner
-from streamtext.text cimport table as rows
+cimport streamtext.text.table as rows
 from streamtext.text.vocabulary cimport Vocabulary
 
 @cython.locals(

@@ -1,5 +1,5 @@
 cimport cython
-from streamtext.models cimport learner
+cimport streamtext.models.learner as learner
 from streamtext.models.examples cimport ExampleStore
 from streamtext.text.vector cimport Vector
 

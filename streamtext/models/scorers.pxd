@@ -3,6 +3,7 @@ from libc cimport math
 from streamtext.models.counts cimport Counts
 from streamtext.models.labels cimport Labels
 from streamtext.models.learner cimport Scores
+cimport streamtext.text.tokens as keys
 from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 
@@ -10,7 +11,7 @@ cdef class Scorer:
     cdef Counts counts
     cdef Labels labels
     cdef double alpha, steepest, spread
-    cdef bint share, plain
+    cdef bint share, plain, graded
     cdef Py_ssize_t prepared
     cdef double[::1] slopes, offsets, bases, products
 
@@ -23,16 +24,18 @@ cdef class Scorer:
 
     @cython.locals(
         table=Table, count=Py_ssize_t, known=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t,
-        total=double, value=double, bound=double, amount=double, spread=double,
+        trust=double, total=double, value=double, bound=double, amount=double, spread=double,
     )
     cdef Py_ssize_t evidence(self, Vector vector, Scores out) except -1
 
-    cdef double factor(self, Py_ssize_t row, Py_ssize_t c) noexcept
+    @cython.final
+    cdef inline double trust(self, Py_ssize_t feature) noexcept
+    cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
 
     @cython.locals(c=Py_ssize_t)
     cdef void _flush(self, Scores out) noexcept
 
-    @cython.locals(c=Py_ssize_t, row=Py_ssize_t)
+    @cython.locals(c=Py_ssize_t)
     cdef void effects(self, Py_ssize_t feature, Scores out)
 
     cdef void leaving(self, Vector vector, Py_ssize_t label)
@@ -44,4 +47,4 @@ cdef class Goml(Scorer):
 cdef class Complement(Scorer):
     @cython.locals(others=double, alpha=double)
     cdef void prepare(self, Py_ssize_t c)
-    cdef double factor(self, Py_ssize_t row, Py_ssize_t c) noexcept
+    cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept

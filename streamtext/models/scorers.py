@@ -11,6 +11,7 @@ import math
 
 from streamtext.models.counts import Counts
 from streamtext.models.learner import Scores
+from streamtext.text import tokens as keys
 from streamtext.text.buffers import zeros
 from streamtext.text.vector import Vector
 
@@ -28,6 +29,7 @@ class Scorer:
         self.alpha = alpha
         self.share = share
         self.plain = type(self) in (Scorer, Goml)  # the factor is 1 + n * slope
+        self.graded = False  # whether n-grams are smoothed more than single tokens
         self.prepared = -1
         self.steepest = 0.0
         self.spread = 0.0  # the summed squares of the last vector's known values
@@ -57,8 +59,14 @@ class Scorer:
             return self.alpha * self.labels.scale * self.labels.count * part / whole
         return self.alpha * self.labels.scale
 
-    def factor(self, row: int, c: int) -> float:
-        return 1 + self.counts.table.cells[row + 1 + c] * self.slopes[c]  # type: ignore[no-any-return]
+    def trust(self, feature: int) -> float:
+        """What a feature's counts are multiplied by. An n-gram repeats what its words say."""
+        if not self.graded:
+            return 1.0
+        return 0.7 if self.counts.vocabulary.keys[feature] >= keys.PAIR else 1.4
+
+    def factor(self, feature: int, c: int) -> float:
+        return 1 + self.trust(feature) * self.counts.of(feature, c) * self.slopes[c]  # type: ignore[no-any-return]
 
     def evidence(self, vector: Vector, out: Scores) -> int:
         """Put each label's evidence in `out`. Returns how many features are known."""
@@ -81,16 +89,17 @@ class Scorer:
                     amount += value - 1
                     spread += value * value - 1
                     for c in range(count):
-                        out.of[c] += value * math.log(self.factor(row, c))
+                        out.of[c] += value * math.log(self.factor(vector.ids[i], c))
                 continue
             known += total > 0  # an unknown feature's factors are 1, so it needs no branch
             if self.plain:
+                trust = self.trust(vector.ids[i])
                 for c in range(count):
-                    self.products[c] *= 1 + table.cells[row + 1 + c] * self.slopes[c]
+                    self.products[c] *= 1 + trust * table.cells[row + 1 + c] * self.slopes[c]
             else:
                 for c in range(count):
-                    self.products[c] *= self.factor(row, c)
-            bound *= 1 + total * self.steepest
+                    self.products[c] *= self.factor(vector.ids[i], c)
+            bound *= 1 + 2 * total * self.steepest
             if bound > 1e100:
                 self._flush(out)
                 bound = 1.0
@@ -108,11 +117,10 @@ class Scorer:
 
     def effects(self, feature: int, out: Scores) -> None:
         self.refresh()
-        row = feature * self.counts.table.stride
         for c in range(self.labels.count):
             out.of[c] = 0.0
-            if self.counts.table.cells[row] > 0:
-                out.of[c] = math.log(self.factor(row, c)) + self.offsets[c]
+            if self.counts.total(feature) > 0:
+                out.of[c] = math.log(self.factor(feature, c)) + self.offsets[c]
 
     def leaving(self, vector: Vector, label: int) -> None:
         """The counts of `vector` under `label` are about to change."""
@@ -138,8 +146,6 @@ class Complement(Scorer):
         if not self.share:
             self.offsets[c] = math.log(others / alpha + max(self.counts.live, 1))
 
-    def factor(self, row: int, c: int) -> float:
-        return 1 / (  # type: ignore[no-any-return]
-            1
-            + (self.counts.table.cells[row] - self.counts.table.cells[row + 1 + c]) * self.slopes[c]
-        )
+    def factor(self, feature: int, c: int) -> float:
+        others = self.counts.total(feature) - self.counts.of(feature, c)
+        return 1 / (1 + others * self.slopes[c])  # type: ignore[no-any-return]

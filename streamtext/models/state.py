@@ -18,7 +18,11 @@ def export(kernel: Kernel, examples: bool) -> dict[str, Any]:
         "mass": kernel.labels.total_mass,
         "age": kernel.age,
         "inexact": list(kernel.inexact),
-        "vocabulary": columns.names(kernel.vocabulary, kernel.learner.counted),
+        "vocabulary": columns.names(
+            kernel.vocabulary,
+            kernel.learner.counted,
+            None if kernel.scanner.weighting is None else kernel.scanner.weighting.frequencies,
+        ),
     }
     if kernel.scanner.weighting is not None:
         state["documents"] = kernel.scanner.weighting.documents

@@ -1,5 +1,5 @@
 cimport cython
-from streamtext.models cimport kernel as kernels
+cimport streamtext.models.kernel as kernels
 from streamtext.models.kernel cimport Kernel
 from streamtext.models.labels cimport Labels
 from streamtext.models.results cimport Outcomes, Prediction
@@ -7,12 +7,15 @@ from streamtext.models.results cimport Outcomes, Prediction
 cdef Py_ssize_t _RUN
 
 cdef class Verbs:
-    cdef readonly Kernel _kernel
+    cdef public Kernel _kernel
     cdef readonly object _lock
     cdef object _acquire, _release
 
-    @cython.locals(texts=list, labels=list, amounts=list, start=Py_ssize_t, i=Py_ssize_t, weight=double)
+    @cython.locals(texts=list, labels=list, amounts=list, start=Py_ssize_t, stop=Py_ssize_t)
     cdef void _learn_all(self, object xs, object ys, object weights, object on_error, Outcomes outcomes)
+
+    @cython.locals(i=Py_ssize_t, weight=double)
+    cpdef void _learn_run(self, list texts, list labels, list amounts, Py_ssize_t start, Py_ssize_t stop, object on_error, Outcomes outcomes)
 
     @cython.locals(results=list, start=Py_ssize_t, i=Py_ssize_t)
     cdef list _predict_all(self, object xs, int form, double min_confidence, object on_error)

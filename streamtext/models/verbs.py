@@ -105,14 +105,14 @@ class Verbs:
         outcomes = Outcomes(probabilities)
         examples = zip(_listed(texts, "texts"), _listed(labels, "labels"), strict=True)
         with self._lock:
-            seen = self._kernel.labels.copy()
+            seen = self._kernel.labels
             for index, (x, y) in enumerate(examples):
                 try:
-                    self._kernel.test(x, y, outcomes, seen)
+                    seen = self._kernel.test(x, y, outcomes, seen)
                 except BadRecord as error:
                     outcomes.skipped.append(index)
                     _report(on_error, index, error, "")
-        outcomes.labels = seen.names
+            outcomes.labels = list(seen.names)
         return outcomes
 
     def predict_many(self, texts: Iterable[Document]) -> list[Any]:
@@ -145,14 +145,27 @@ class Verbs:
             raise ValueError(f"there are {len(texts)} texts, but not as many labels or weights")
         for start in range(0, len(texts), _RUN):
             with self._lock:
-                for i in range(start, min(start + _RUN, len(texts))):
-                    try:
-                        weight = 1.0 if amounts is None else kernels.checked_weight(amounts[i])
-                        self._kernel.learn(texts[i], labels[i], weight, outcomes)
-                    except BadRecord as error:
-                        if outcomes is not None:
-                            outcomes.skipped.append(i)
-                        _report(on_error, i, error, " (the items before it are learned)")
+                stop = min(start + _RUN, len(texts))
+                self._learn_run(texts, labels, amounts, start, stop, on_error, outcomes)
+
+    def _learn_run(
+        self,
+        texts: list[Any],
+        labels: list[Any],
+        amounts: list[Any] | None,
+        start: int,
+        stop: int,
+        on_error: OnError | None,
+        outcomes: Outcomes | None,
+    ) -> None:
+        for i in range(start, stop):
+            try:
+                weight = 1.0 if amounts is None else kernels.checked_weight(amounts[i])
+                self._kernel.learn(texts[i], labels[i], weight, outcomes)
+            except BadRecord as error:
+                if outcomes is not None:
+                    outcomes.skipped.append(i)
+                _report(on_error, i, error, " (the items before it are learned)")
 
     def _predict_all(
         self, xs: Any, form: int, min_confidence: float, on_error: OnError | None

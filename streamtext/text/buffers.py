@@ -3,6 +3,7 @@
 import contextlib
 import mmap
 import struct
+import threading
 import time
 from typing import Any, TypeAlias
 
@@ -41,5 +42,9 @@ def resized(buffer: Buffer, length: int, used: int) -> Buffer:
 
 
 def breathe() -> None:
-    """Let other threads run. Compiled loops never release the GIL by themselves."""
-    time.sleep(0)
+    """Let other threads run. Compiled loops never release the GIL by themselves.
+
+    The main thread keeps going: it is the event loop's, which others make way for.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        time.sleep(0)

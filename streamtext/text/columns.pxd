@@ -7,7 +7,7 @@ cdef double LARGEST
 cpdef double number(object value) except? -1
 
 @cython.locals(row=Py_ssize_t)
-cpdef list _names(Vocabulary vocabulary, Table table, Py_ssize_t start, Py_ssize_t stop)
+cpdef list _names(Vocabulary vocabulary, Table one, Table other, Py_ssize_t start, Py_ssize_t stop)
 
 @cython.locals(ids="int[::1]", count=Py_ssize_t, i=Py_ssize_t, feature=int, listed=list)
 cpdef object read_names(Vocabulary vocabulary, object names)
@@ -17,3 +17,9 @@ cpdef list _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t 
 
 @cython.locals(row=Py_ssize_t, value=double, features="int[::1]", skip=Py_ssize_t)
 cpdef void add_counts(Table table, Py_ssize_t column, object ids, Py_ssize_t count, object items)
+
+@cython.locals(cells="double[::1]", row=Py_ssize_t, column=Py_ssize_t)
+cpdef list _packed_rows(Table table, Py_ssize_t start, Py_ssize_t stop)
+
+@cython.locals(cells="double[::1]", features="int[::1]", row=Py_ssize_t, column=Py_ssize_t, value=double)
+cpdef void read_rows(Table table, object ids, Py_ssize_t count, object strings)

@@ -1,14 +1,15 @@
 """A vocabulary and its tables as plain lists, and back. Nothing that is read back is trusted."""
 
+import base64
 from functools import partial
 from typing import Any
 
-from streamtext.text.buffers import Buffer, zeros
-from streamtext.text.slices import Slices
+from streamtext.text.buffers import Buffer, breathe, zeros
+from streamtext.text.slices import Slices, unpack
 from streamtext.text.table import Table
 from streamtext.text.vocabulary import Vocabulary
 
-LARGEST = 1e30
+LARGEST = 1e60
 _LONGEST_NGRAM = 16
 
 
@@ -19,14 +20,24 @@ def number(value: Any) -> float:
     return float(value)
 
 
-def names(vocabulary: Vocabulary, counted: Table | None = None) -> Slices:
-    """Every feature's name in id order; None for those whose row in `counted` starts with 0."""
-    return Slices(vocabulary.size, 2048, partial(_names, vocabulary, counted))
+def weight(value: Any) -> float:
+    """A weight read from a snapshot."""
+    number(abs(value))
+    return float(value)
 
 
-def _names(vocabulary: Vocabulary, table: Table | None, start: int, stop: int) -> list[Any]:
+def names(
+    vocabulary: Vocabulary, counted: Table | None = None, also: Table | None = None
+) -> Slices:
+    """Every feature's name in id order; None where the rows of `counted` and `also` start with 0."""
+    return Slices(vocabulary.size, 2048, partial(_names, vocabulary, counted, also or counted))
+
+
+def _names(vocabulary: Vocabulary, one: Any, other: Any, start: int, stop: int) -> list[Any]:
     return [
-        vocabulary.name(row) if table is None or table.cells[row * table.stride] else None
+        vocabulary.name(row)
+        if one is None or one.cells[row * one.stride] or other.cells[row * other.stride]
+        else None
         for row in range(start, stop)
     ]
 
@@ -45,6 +56,8 @@ def read_names(vocabulary: Vocabulary, names: Any) -> Buffer:
             if feature < 0:
                 raise ValueError(f"feature {i} has no valid name")
         ids[i] = feature
+        if i & 4095 == 4095:
+            breathe()
     return memoryview(ids)[:count]
 
 
@@ -90,3 +103,33 @@ def add_counts(table: Table, column: int, ids: Buffer, count: int, items: Any) -
             raise ValueError(f"the count of feature {row} is out of range")
     if row != count:
         raise ValueError(f"a column has {row} counts for {count} features")
+
+
+def packed_rows(table: Table, rows: int) -> Slices:
+    """A table's rows as base64 strings of doubles, without its spare columns."""
+    return Slices(rows, 1 + 12_000 // (table.width + 1), partial(_packed_rows, table))
+
+
+def _packed_rows(table: Table, start: int, stop: int) -> list[Any]:
+    cells = zeros("d", (stop - start) * table.width)
+    for row in range(start, stop):
+        for column in range(table.width):
+            cells[(row - start) * table.width + column] = table.cells[row * table.stride + column]
+    return [base64.b64encode(memoryview(cells)).decode()]
+
+
+def read_rows(table: Table, ids: Buffer, count: int, strings: Any) -> None:
+    """Set the rows of the `count` features in `ids` to what `packed_rows` wrote."""
+    found = unpack("d", strings)
+    if len(found) != count * table.width:
+        raise ValueError(f"there are {len(found)} weights for {count} features")
+    if not count:
+        return
+    features, cells = ids, found
+    for row in range(count):
+        for column in range(table.width):
+            value = cells[row * table.width + column]
+            if not -LARGEST <= value <= LARGEST:
+                raise ValueError(f"a weight of feature {row} is out of range")
+            if features[row] >= 0:
+                table.cells[features[row] * table.stride + column] = value

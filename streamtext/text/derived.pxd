@@ -1,5 +1,6 @@
 cimport cython
-from streamtext.text cimport characters, tokens as keys
+cimport streamtext.text.characters as characters
+cimport streamtext.text.tokens as keys
 from streamtext.text.tokens cimport Tokens
 
 cdef unsigned long long _CONTRACTION, _NO, _NOT, _NEVER, _CANNOT, _CANT, _DONT, _DIDNT, _DOESNT

@@ -1,4 +1,4 @@
-"""Features derived from single words. Each is one more token, named with a mark.
+"""Features derived from single words. Each is a token, named with a mark.
 
 !good    follows a negation        lovel*   prefix        *ing   suffix
 <caps>   a word in capitals        [ov]     character n-gram, with _ at a word's edge
@@ -43,7 +43,7 @@ class Deriver:
         )
 
     def derive(self, tokens: Tokens) -> None:
-        """Append the derived tokens after those of the text."""
+        """Mark negated words in place, and append the other tokens after the text's own."""
         scope = 0
         for i in range(tokens.count):
             start, end = tokens.starts[i], tokens.ends[i]
@@ -58,10 +58,11 @@ class Deriver:
                 scope = self.negation
             elif scope:
                 scope -= 1
-                tokens.add_marked(_BANG, start, end, 0)
-            if 0 < self.prefix < end - start:
+                tokens.move(tokens.add_marked(_BANG, start, end, 0), i)
+                tokens.count -= 1
+            if 0 < self.prefix <= end - start:
                 tokens.add_marked(0, start, start + self.prefix, _STAR)
-            if 0 < self.suffix < end - start:
+            if 0 < self.suffix <= end - start:
                 tokens.add_marked(_STAR, end - self.suffix, end, 0)
             if self.capitals:
                 self._capitals(tokens, start, end)

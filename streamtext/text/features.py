@@ -38,11 +38,11 @@ class Features:
     case: str = "lower"
     """`lower`, `keep`, or `mark`: lower-cased, plus a feature for each word in capitals."""
     negation: int = 0
-    """How many words after a negation get a marked feature."""
+    """How many words after a negation are marked as negated."""
     prefix: int = 0
-    """Add the first so many letters of each longer word."""
+    """Add the first so many letters of each word that has them."""
     suffix: int = 0
-    """Add the last so many letters of each longer word."""
+    """Add the last so many letters of each word that has them."""
     char_ngrams: tuple[int, int] | None = None
     """Shortest and longest character n-grams to add, within words."""
     stop_words: Iterable[str] = frozenset()

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import Any
 
-from streamtext.text.buffers import Buffer
+from streamtext.text.buffers import Buffer, breathe
 
 _PACKED_BYTES = 3 << 15
 
@@ -55,6 +55,7 @@ def unpack(typecode: Any, strings: Any) -> Buffer:
     raw = bytearray()
     for string in strings:
         raw += base64.b64decode(string, validate=True)
+        breathe()
     return memoryview(raw).cast(typecode)
 
 

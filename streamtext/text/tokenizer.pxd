@@ -1,5 +1,6 @@
 cimport cython
-from streamtext.text cimport characters, tokens as keys
+cimport streamtext.text.characters as characters
+cimport streamtext.text.tokens as keys
 from streamtext.text.cleaner cimport Cleaner
 from streamtext.text.tokens cimport Tokens
 

@@ -129,7 +129,7 @@ class Tokenizer:
         end = start + 1
         while _at(tokens, end) == sign:
             end += 1
-        if sign not in "\"'":
+        if sign in "!?$£€%.,:;-()/&*+=#@_":
             tokens.add(start, min(end, start + 2))
         return end
 

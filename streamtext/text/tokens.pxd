@@ -1,5 +1,5 @@
 cimport cython
-from streamtext.text cimport characters
+cimport streamtext.text.characters as characters
 
 cdef unsigned long long MASK, SINGLE, LONG, PAIR, STIR, SEED
 cdef Py_ssize_t SHORT, PADDING, _ROOMY
@@ -29,7 +29,7 @@ cdef class Tokens:
     cdef int add_marked(self, unsigned int before, Py_ssize_t start, Py_ssize_t end, unsigned int after) except -1
 
     @cython.locals(start=Py_ssize_t, at=Py_ssize_t, character=Py_UCS4, point="unsigned int")
-    cdef int add_text(self, str token) except -1
+    cdef int add_text(self, str token, bint split=*) except -1
 
     @cython.locals(i=Py_ssize_t)
     cdef str text(self, Py_ssize_t index)

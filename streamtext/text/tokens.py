@@ -106,12 +106,16 @@ class Tokens:
         self.used = at
         return self.add(first, at)
 
-    def add_text(self, token: str) -> int:
-        """Add a token that is not empty, as it is spelled."""
+    def add_text(self, token: str, split: bool = False) -> int:
+        """Add a token as it is spelled; with `split`, one for each part between spaces."""
         self.reserve_codes(len(token))
         start = at = self.used
         for character in token:
             point = ord(character)
+            if point == 32 and split:
+                self.add(start, at)
+                start = at
+                continue
             if point == 32:
                 point = 0x2423  # a space in a feature's name joins an n-gram
             elif point == 0 or 0xD800 <= point <= 0xDFFF:

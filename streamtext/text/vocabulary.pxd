@@ -1,5 +1,7 @@
 cimport cython
-from streamtext.text cimport characters, table as rows, tokens as keys
+cimport streamtext.text.characters as characters
+cimport streamtext.text.table as rows
+cimport streamtext.text.tokens as keys
 from streamtext.text.table cimport Table
 from streamtext.text.tokens cimport Tokens
 from streamtext.text.vector cimport Vector
@@ -19,6 +21,8 @@ cdef class Vocabulary:
     cdef unsigned long long[::1] keys
     cdef unsigned int[::1] slots, offsets
     cdef unsigned char[::1] spelling
+    cdef bytearray utf8
+    cdef Py_ssize_t written
     cdef list tables
     cdef Tokens scratch
 
@@ -57,12 +61,14 @@ cdef class Vocabulary:
     cdef int first(self, Py_ssize_t feature) noexcept
     cdef int second(self, Py_ssize_t feature) noexcept
 
-    @cython.locals(
-        key="unsigned long long", at=Py_ssize_t, point="unsigned int", shift=int, letters=list,
-    )
     cpdef str name(self, Py_ssize_t feature)
 
-    @cython.locals(feature=int, word=int, part=str, tokens=Tokens)
+    @cython.locals(key="unsigned long long", at=Py_ssize_t, point="unsigned int", shift=int)
+    cdef void _write(self, Py_ssize_t feature)
+
+    cdef inline int _put(self, unsigned int point) except -1
+
+    @cython.locals(feature=int, word=int, i=Py_ssize_t, tokens=Tokens)
     cpdef int id_of(self, str name, bint grow=*) except -2
 
     @cython.locals(

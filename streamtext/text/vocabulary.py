@@ -44,6 +44,8 @@ class Vocabulary:
         self.spelling = zeros("B", 0)  # of LONG tokens: seven bits a byte, and a closing zero
         self.tables: list[Table] = []
         self.scratch = Tokens()
+        self.utf8 = bytearray(256)  # the name being written
+        self.written = 0
         self.measure()
         self._index(1024)
 
@@ -201,16 +203,22 @@ class Vocabulary:
         """A token as it is spelled; an n-gram's tokens with spaces between."""
         if not 0 <= feature < self.size:
             raise IndexError(f"no feature has id {feature}")
+        self.written = 0
+        self._write(feature)
+        return self.utf8[: self.written].decode()
+
+    def _write(self, feature: int) -> None:
         key = self.keys[feature]
         if key >= keys.PAIR:
-            return f"{self.name(self.first(feature))} {self.name(self.second(feature))}"
-        letters = []
-        if key < keys.SINGLE:
+            self._write(self.first(feature))
+            self._put(32)
+            self._write(self.second(feature))
+        elif key < keys.SINGLE:
             for shift in range(56, -1, -7):
                 if key >> shift:
-                    letters.append(chr((key >> shift) & 127))
+                    self._put((key >> shift) & 127)
         elif key < keys.LONG:
-            letters.append(chr(key & characters.CODE))
+            self._put(key & characters.CODE)
         else:
             at = self.offsets[feature]
             point = shift = 0
@@ -218,23 +226,32 @@ class Vocabulary:
                 point |= (self.spelling[at] & 127) << shift
                 shift += 7
                 if self.spelling[at] < 128:
-                    letters.append(chr(point))
+                    self._put(point)
                     point = shift = 0
                 at += 1
-        return "".join(letters)
+
+    def _put(self, point: int) -> int:
+        if self.written + 4 > len(self.utf8):
+            self.utf8 += self.utf8
+        if point < 128:
+            self.utf8[self.written] = point
+            self.written += 1
+        else:
+            for byte in chr(point).encode():
+                self.utf8[self.written] = byte
+                self.written += 1
+        return 0
 
     def id_of(self, name: str, grow: bool = False) -> int:
         """The id of the feature that `name` spells, or -1."""
         tokens = self.scratch
+        tokens.clear(len(name))
+        tokens.add_text(name, True)
+        if grow:
+            self.reserve(2 * tokens.count, len(name))
         feature = -1
-        for part in name.split(" "):
-            if not part:
-                return -1
-            tokens.clear(len(part))
-            tokens.add_text(part)
-            if grow:
-                self.reserve(2, len(part))
-            word = self.find(tokens.keys[0], tokens, 0, grow)
+        for i in range(tokens.count):
+            word = self.find(tokens.keys[i], tokens, i, grow) if tokens.keys[i] else -1
             if word >= 0 and feature >= 0:
                 word = self.find(_pair(feature, word), tokens, 0, grow)
             if word < 0:

@@ -1,0 +1,97 @@
+"""Naive Bayes and softmax regression on the same ids, and a learned mix of the two."""
+
+from typing import Any
+
+from streamtext.models.bayes import Bayes
+from streamtext.models.gradient import Gradient
+from streamtext.models.labels import Labels
+from streamtext.models.learner import Scores
+from streamtext.models.mixer import Mixer
+from streamtext.text.buffers import Buffer
+from streamtext.text.scanner import Scanner
+from streamtext.text.vector import Vector
+
+_ALONE = 0.65
+_BESIDE = 0.25
+
+
+class Blended(Gradient):
+    """The regression learns from the errors of the mix, and so learns what naive Bayes misses."""
+
+    def __init__(
+        self, scanner: Scanner, labels: Labels, spare_bytes: int, *, alpha: float, **linear: float
+    ) -> None:
+        super().__init__(scanner, labels, spare_bytes * 3 // 4, **linear)
+        self.bayes = Bayes(
+            scanner,
+            labels,
+            spare_bytes // 4,
+            variant="multinomial",
+            alpha=alpha,
+            smoothing="share",
+            calibrate=True,
+        )
+        self.counted = self.bayes.counted
+        self.mixer = Mixer([0.5, 0.5], self.labels.limit)
+        self.linear_gain = 0.1
+        self.other = Scores(self.labels.limit)
+
+    def score(self, vector: Vector) -> int:
+        known = self.bayes.score(vector)
+        self.mixer.put(1, self.bayes.scores, self.labels.count)
+        Gradient.score(self, vector)
+        self.linear_gain = self.gain
+        self.gain = 1.0
+        return known
+
+    def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
+        Gradient.update(self, vector, label, weight, scored)
+        self.bayes.update(vector, label, weight, False)
+
+    def reconsider(self, label: int, weight: float) -> None:
+        """Revised examples teach the regression alone, so the mix moves to one that suits that.
+
+        Learning the mix from them instead was measured to be 1 to 2 points worse on sorted files.
+        """
+        self.forward(self.replayed)
+        self.mixer.weights[0] += (_ALONE - self.mixer.weights[0]) / self.replay.store.count
+        self.mixer.weights[1] += (_BESIDE - self.mixer.weights[1]) / self.replay.store.count
+
+    def blame(self, label: int) -> None:
+        self.errors.softmax(self.scores if self.replay.calm else self.margins, self.labels.count)
+        self.errors.of[label] -= 1
+
+    def effects(self, feature: int, out: Scores) -> None:
+        self.bayes.effects(feature, out)
+        Gradient.effects(self, feature, self.other)
+        for c in range(self.labels.count):
+            out.of[c] *= self.mixer.weights[1] * self.bayes.gain
+            out.of[c] += self.linear_gain * self.other.of[c]
+
+    def rank(self, feature: int) -> float:
+        return self.bayes.rank(feature)
+
+    def growth(self, labels: int) -> int:
+        return self.bayes.growth(labels) + Gradient.growth(self, labels)
+
+    def refit_cost(self, examples: float) -> float:
+        return self.bayes.refit_cost(examples)
+
+    def widen(self) -> None:
+        self.bayes.widen()
+        Gradient.widen(self)
+
+    def halve(self) -> None:
+        self.bayes.halve()
+        Gradient.halve(self)
+
+    def remap(self, targets: Buffer) -> None:
+        self.bayes.remap(targets)
+        Gradient.remap(self, targets)
+
+    def state(self, examples: bool) -> dict[str, Any]:
+        return self.bayes.state(examples) | Gradient.state(self, examples)
+
+    def absorb(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
+        self.bayes.absorb(state, ids, labels)
+        Gradient.absorb(self, state, ids, labels)

@@ -1,0 +1,64 @@
+cimport cython
+from libc cimport math
+from streamtext.models.labels cimport Labels
+from streamtext.models.learner cimport Learner, Scores
+from streamtext.models.mixer cimport Mixer
+from streamtext.models.replay cimport Replay
+cimport streamtext.text.table as rows
+from streamtext.text.table cimport Table
+from streamtext.text.vector cimport Vector
+
+cdef double _FLOOR, _BIAS_RATE
+
+cdef class Gradient(Learner):
+    cdef Table table
+    cdef Replay replay
+    cdef Mixer mixer
+    cdef Scores biases, bias_squares, errors, entered, margins
+    cdef Vector replayed
+    cdef double rate, inertia, reach, l2
+
+    @cython.locals(known=Py_ssize_t)
+    cdef Py_ssize_t score(self, Vector vector) except -1
+
+    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, reach=double, bias=double, known=Py_ssize_t, out=Scores)
+    cdef Py_ssize_t forward(self, Vector vector) noexcept
+
+    cdef double _norm(self, Vector vector) noexcept
+    @cython.final
+    cdef inline double _step(self, double squares) noexcept
+
+    @cython.locals(revisions=Py_ssize_t)
+    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+
+    @cython.locals(label=Py_ssize_t, weight=double)
+    cdef void revise(self, Py_ssize_t index)
+
+    cdef void reconsider(self, Py_ssize_t label, double weight)
+    cdef void calibrate(self, Py_ssize_t label, double weight)
+    cdef void blame(self, Py_ssize_t label)
+
+    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, size=double,
+                   norm=double, square=double, errors=Scores)
+    cdef void add(self, Vector vector, double weight) noexcept
+
+    @cython.locals(c=Py_ssize_t, row=Py_ssize_t)
+    cdef void effects(self, Py_ssize_t feature, Scores out)
+
+    @cython.locals(c=Py_ssize_t, row=Py_ssize_t, total=double)
+    cdef double _size(self, Py_ssize_t feature) noexcept
+
+    cdef double rank(self, Py_ssize_t feature) noexcept
+    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef void widen(self)
+
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, row=Py_ssize_t, fade=double)
+    cdef void halve(self)
+
+    cdef void remap(self, int[::1] targets)
+
+    @cython.locals(c=Py_ssize_t)
+    cdef dict state(self, bint examples)
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void absorb(self, dict state, object ids, list labels)
