@@ -96,7 +96,7 @@ class Gradient(Learner):
         self.replay.keep(vector, label, weight, self.entered)
 
     def revise(self, index: int) -> None:
-        """Take a stored example out, and add it again with the errors that it has without itself."""
+        """Take a stored example out, and add it again with the errors it has without itself."""
         label, weight = self.replay.store.labels[index], self.replay.store.weights[index]
         self.replay.recall(index, self.replayed, self.errors)
         self.add(self.replayed, -weight)

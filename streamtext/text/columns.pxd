@@ -18,6 +18,8 @@ cpdef list _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t 
 @cython.locals(row=Py_ssize_t, value=double, features="int[::1]", skip=Py_ssize_t)
 cpdef void add_counts(Table table, Py_ssize_t column, object ids, Py_ssize_t count, object items)
 
+cpdef object packed_rows(Table table, Py_ssize_t rows)
+
 @cython.locals(cells="double[::1]", row=Py_ssize_t, column=Py_ssize_t)
 cpdef list _packed_rows(Table table, Py_ssize_t start, Py_ssize_t stop)
 

@@ -29,7 +29,7 @@ def weight(value: Any) -> float:
 def names(
     vocabulary: Vocabulary, counted: Table | None = None, also: Table | None = None
 ) -> Slices:
-    """Every feature's name in id order; None where the rows of `counted` and `also` start with 0."""
+    """Every feature's name in id order; None where the rows of both tables start with 0."""
     return Slices(vocabulary.size, 2048, partial(_names, vocabulary, counted, also or counted))
 
 
