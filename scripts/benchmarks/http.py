@@ -24,6 +24,11 @@ _CORPUS = "tweeteval_sentiment"
 _LEARNED = 20_000
 _CONNECTIONS = 32
 _ROUNDS = 25
+# Neither has the guards or the metrics that /predict pays for.
+_READING = "an empty JSON handler (parses the body)"
+_EMPTY = "a handler that ignores the body"
+
+Rates = tuple[float, float]
 
 
 async def _serve(pipe: Connection, folder: str) -> None:
@@ -35,6 +40,10 @@ async def _serve(pipe: Connection, folder: str) -> None:
         river.learn_one(text, label)
 
     async def empty(_: web.Request) -> web.Response:
+        return web.json_response({})
+
+    async def reading(request: web.Request) -> web.Response:
+        await request.json()
         return web.json_response({})
 
     async def river_predict(request: web.Request) -> web.Response:
@@ -56,7 +65,7 @@ async def _serve(pipe: Connection, folder: str) -> None:
         backend = Direct(engine)
         backend.submit = journal.submit
         server = Server(backend, WebSettings("127.0.0.1:0"))
-        for handler in (empty, river_predict, river_learn):
+        for handler in (empty, reading, river_predict, river_learn):
             server.app.router.add_post(f"/{handler.__name__}", handler)
         learning = asyncio.create_task(journal.run())
         async with server.listening() as url:
@@ -78,7 +87,7 @@ class _Client:
         port = pipe.recv()
         self._sockets = [socket.create_connection(("127.0.0.1", port)) for _ in range(_CONNECTIONS)]
 
-    def compare(self, bodies: list[bytes], *paths: str) -> list[tuple[float, float]]:
+    def compare(self, bodies: list[bytes], *paths: str) -> list[Rates]:
         """For each path, the median requests a second: by the clock, and by the server's CPU."""
         size = len(bodies) // _ROUNDS  # short turns, so that both meet the same machine
         parts = [bodies[size * turn :][:size] for turn in range(_ROUNDS)]
@@ -88,7 +97,7 @@ class _Client:
             for runs in zip(*rounds, strict=True)
         ]
 
-    def _time(self, path: str, bodies: list[bytes]) -> tuple[float, float]:
+    def _time(self, path: str, bodies: list[bytes]) -> Rates:
         head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
         requests = [f"{head}Content-Length: {len(b)}\r\n\r\n".encode() + b for b in bodies]
         cpu, started = self._cpu(), time.perf_counter()
@@ -119,17 +128,24 @@ def _rows(client: _Client) -> Iterator[Row]:
     requests = [{"id": str(index), "text": text} for index, text in enumerate(texts)]
     examples = [{"text": x, "label": y} for x, y in zip(texts, labels, strict=True)]
 
-    ours, empty = client.compare(list(map(orjson.dumps, requests)), "/predict", "/empty")
-    yield Row("/predict, single requests", ours[0], "an empty handler", empty[0], 0.8)
-    yield Row("the same, by the server's CPU time", ours[1], "an empty handler", empty[1], 0.8)
+    bodies = list(map(orjson.dumps, requests))
+    ours, reading, empty = client.compare(bodies, "/predict", "/reading", "/empty")
+    yield from _both("/predict, single requests", ours, _READING, reading, 0.8)
+    yield from _both("/predict, single requests", ours, _EMPTY, empty, 0.8)
     for verb, messages in (("predict", requests), ("learn", examples)):
         lists = [orjson.dumps(messages[at : at + 100]) for at in range(0, len(messages), 100)]
         ours, river = client.compare(lists, f"/{verb}", f"/river_{verb}")
         peer = "River" if verb == "predict" else "River, untested and not durable"
-        yield Row(f"/{verb}, texts in lists of 100", 100 * ours[0], peer, 100 * river[0], 2)
-        yield Row("the same, by the server's CPU time", 100 * ours[1], peer, 100 * river[1], 2)
-    ours, empty = client.compare(list(map(orjson.dumps, examples[:10_000])), "/learn", "/empty")
-    yield Row("/learn, single durable examples", ours[0], "an empty handler", empty[0])
+        yield from _both(f"/{verb}, texts in lists of 100", ours, peer, river, 2, texts=100)
+    ours, reading = client.compare(list(map(orjson.dumps, examples[:10_000])), "/learn", "/reading")
+    yield Row("/learn, single durable examples", ours[0], _READING, reading[0])
+
+
+def _both(
+    work: str, ours: Rates, peer: str, theirs: Rates, target: float, texts: int = 1
+) -> Iterator[Row]:
+    for name, mine, other in zip((work, "the same, by server CPU"), ours, theirs, strict=True):
+        yield Row(name, texts * mine, peer, texts * other, target)
 
 
 def run() -> Iterator[Row]:
