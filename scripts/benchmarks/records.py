@@ -53,7 +53,7 @@ def _in_process(folder: Path, model: NaiveBayes, lines: list[bytes]) -> Iterator
         "answers to replies",
         lambda: (requests.replies() for _ in runs),
         "orjson.dumps alone",
-        lambda: (list(map(orjson.dumps, replies)) for _ in runs),
+        lambda: (_drain(map(orjson.dumps, replies)) for _ in runs),
     )
     with open(table := folder / "examples.csv", "w", newline="") as file:
         csv.writer(file).writerows([("text", "label"), *(orjson.loads(x).values() for x in lines)])

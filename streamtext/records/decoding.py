@@ -11,7 +11,7 @@ from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
 
 _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
 _MAX, _loads, _dumps = MAX_RECORD, orjson.loads, orjson.dumps  # found at once when compiled
-_ANY_KEYS = orjson.OPT_NON_STR_KEYS
+_LINE, _ANY_KEYS = orjson.OPT_APPEND_NEWLINE, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 _BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
 NOT_UTF8 = "the bytes are not UTF-8; name a file's encoding with --encoding, such as cp1252"
 
@@ -79,10 +79,15 @@ def _not_json(raw: bytes, framed: bool, text: str, error: json.JSONDecodeError) 
     return BadRecord(f"not valid JSON at character {error.pos + 1:,}: {error.msg}{hint}", "json")
 
 
+def _tight(line: bytes) -> bytes:
+    """A copy without the line feed. orjson's own bytes keep kilobytes of spare room each."""
+    return line[: len(line) - 1]
+
+
 def encode_quickly(value: Any) -> bytes:
     """As `encode`; faster if every key is a string, and else slower."""
     try:
-        return _dumps(value)
+        return _tight(_dumps(value, None, _LINE))
     except orjson.JSONEncodeError:
         return encode(value)
 
@@ -90,7 +95,7 @@ def encode_quickly(value: Any) -> bytes:
 def encode(value: Any) -> bytes:
     """JSON on one line, for any value that was decoded here."""
     try:
-        return _dumps(value, None, _ANY_KEYS)
+        return _tight(_dumps(value, None, _ANY_KEYS))
     except orjson.JSONEncodeError:
         pass
     try:

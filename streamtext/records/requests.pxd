@@ -26,6 +26,6 @@ cdef class RequestParser:
     cdef bint explain
 
     @cython.locals(
-        requests=Requests, values=list, in_file=bint, index=Py_ssize_t, at=Py_ssize_t, record=dict
+        requests=Requests, values=list, lines=list, in_file=bint, index=Py_ssize_t, at=Py_ssize_t, record=dict
     )
     cpdef Requests parse(self, object messages)

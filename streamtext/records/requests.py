@@ -107,22 +107,21 @@ class Requests:
                 replies.append(decoding.encode_quickly(usual) if plain else decoding.encode(usual))
             except BadRecord as error:
                 self.errors[at] = error
-                named = _default_id(self.messages, self.places[at])
+                lines, index = self.messages.lines, self.places[at]
+                named = self.messages.origin(index) if lines is None else lines[index]
                 replies.append(decoding.encode({"id": named, "error": str(error)}))
         return replies
 
     def reply_lines(self) -> bytes:
-        return b"\n".join([*self.replies(), b""])
+        lines = self.replies()
+        lines.append(b"")
+        return b"\n".join(lines)
 
     def rejected(self) -> list[Rejected]:
         """The requests that get an error reply."""
         return [
             self.messages.rejected(self.places[at], self.errors[at]) for at in sorted(self.errors)
         ]
-
-
-def _default_id(messages: Messages, index: int) -> Any:
-    return messages.origin(index) if messages.lines is None else messages.lines[index]
 
 
 def _may_be_rounded(value: Any) -> bool:
@@ -145,6 +144,7 @@ class RequestParser:
         requests = Requests(messages)
         values = messages.values
         in_file = messages.lines is not None
+        lines = list(messages.lines or ())
         for index in range(len(values)):
             at = len(requests.places)
             named = ABSENT
@@ -170,7 +170,7 @@ class RequestParser:
                 if named is ABSENT and self.id.outside:
                     named = self._outside_id(messages, index)
             if named is ABSENT or named is None:
-                named = _default_id(messages, index)
+                named = lines[index] if in_file else messages.origin(index)
             requests.places.append(index)
             requests.ids.append(named)
             requests.documents.append(document)

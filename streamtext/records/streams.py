@@ -77,7 +77,7 @@ def as_utf8(pieces: Iterator[bytes], layout: Layout, name: str) -> Iterator[byte
         if not lone and (end := re.search(rb"\r{0,2}\n|\r", piece)):
             lone = b" " if end[0].endswith(b"\n") else b"\n"
         if b"\r" in piece:
-            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", lone)
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", lone)
         if piece:
             yield piece
     if held:

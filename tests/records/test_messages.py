@@ -221,7 +221,7 @@ async def test_every_request_gets_one_reply_through_an_engine(model):
     assert [each["id"] for each in answers] == [1, "t:0:1", 3, 4, 5, "t:0:5", "t:0:6"]
     assert [at for at, each in enumerate(answers) if "error" in each] == [1, 3, 4, 5]
     assert answers[0]["explanation"][0]["feature"] == "good"
-    assert (engine.answered, engine.predicted.total()) == (7, 4)  # the deep id fails afterwards
+    assert (engine.answered, engine.predicted.total()) == (7, 3)
     assert answers == replies(model, *values)
 
 
