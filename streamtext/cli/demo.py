@@ -87,7 +87,7 @@ async def _show(engine: Engine, file: str | None, layout: Layout, rate: int | No
     click.echo("The engine answers for each text, then learns its label. Some are shown.\n")
     heading = f"{'learned':>9}  {'accuracy so far':<{_BAR + 5}}    {'answer':<{_ANSWER + 5}}  text"
     rows = 0
-    async for moment in moments(engine, batches, int(rate * _TICK_S) if rate else sys.maxsize):
+    async for moment in moments(engine, batches, int(rate * _TICK_S) if rate else None):
         if moment is not None:
             if not rows:
                 click.secho(heading, bold=True)

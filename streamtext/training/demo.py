@@ -38,10 +38,13 @@ def batches_of(path: str | Path, layout: Layout) -> tuple[Iterable[Batch], bool]
 
 
 async def moments(
-    engine: Engine, batches: Iterable[Batch], most: int
+    engine: Engine, batches: Iterable[Batch], most: int | None
 ) -> AsyncIterator[Moment | None]:
-    """Learn everything, at `most` so many at a time. Each step gives a moment to show, or None."""
-    due = _SHORTEST_GAP - 1
+    """Learn everything. Each step gives a moment to show, or None.
+
+    With `most`, a step has no more examples than that, and each is also sent as a request.
+    """
+    due = 1  # the first answer is no label at all
     for batch in batches:
         await engine.apply(Batch(rejected=batch.rejected))
         for run in batch.runs():
@@ -50,9 +53,12 @@ async def moments(
                 continue
             start = run.start
             while start < run.stop:
-                size = min(due - engine.metrics.count, most, run.stop - start)
+                size = min(due - engine.metrics.count, most or run.stop, run.stop - start)
                 if size > 0:
-                    await engine.apply(_part(batch, start, start + size))
+                    part = _part(batch, start, start + size)
+                    if most:
+                        await _answers(engine, part)
+                    await engine.apply(part)
                     yield None
                 elif moment := await _moment(engine, _part(batch, start, start + 1)):
                     count = engine.metrics.count
@@ -63,12 +69,16 @@ async def moments(
 
 async def _moment(engine: Engine, batch: Batch) -> Moment | None:
     """None if the engine refuses the batch's one example."""
-    (prediction,) = await engine.predict_many(batch.texts, on_error=lambda *_: None)
+    (prediction,) = await _answers(engine, batch)
     before = _correct(engine)
     await engine.apply(batch)
     if prediction is None or batch.rejected:
         return None
     return Moment(batch.texts[0], batch.labels[0], prediction, _correct(engine) > before)
+
+
+async def _answers(engine: Engine, batch: Batch) -> list[Prediction | None]:
+    return await engine.predict_many(batch.texts, on_error=lambda *_: None)  # learning reports it
 
 
 def _correct(engine: Engine) -> int:

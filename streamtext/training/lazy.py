@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from streamtext.records import Examples, InputFile, Layout, Messages
+from streamtext.records import Examples, InputFile, Messages
 
 
 @dataclass(kw_only=True)
@@ -21,11 +22,10 @@ class LazyFile(InputFile):
 
     def parse(self, messages: Messages) -> Examples:
         if self._fitted:
-            return Unparsed(parse=partial(_parse, self.path, self.layout, messages))
+            return Unparsed(parse=partial(InputFile.parse, self, messages))
         batch = super().parse(messages)
         self._fitted = bool(batch.texts)
         return batch
 
-
-def _parse(path: str, layout: Layout, messages: Messages) -> Examples:
-    return InputFile(path, layout).parse(messages)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputFile, (self.path, self.layout)
