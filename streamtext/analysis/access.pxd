@@ -1,4 +1,5 @@
 cimport cython
+from streamtext.models.gradient cimport Gradient
 from streamtext.models.kernel cimport Kernel
 from streamtext.models.labels cimport Labels
 from streamtext.text.table cimport Table
@@ -7,5 +8,5 @@ from streamtext.text.table cimport Table
 cpdef Py_ssize_t number(Labels labels, object label) except -1
 cpdef list keys(Labels labels)
 
-@cython.locals(table=Table, feature=Py_ssize_t)
-cpdef object totals(Kernel kernel, list features)
+@cython.locals(table=Table, feature=Py_ssize_t, linear=Gradient, c=Py_ssize_t)
+cpdef object totals(Kernel kernel, list features, Py_ssize_t length)

@@ -7,7 +7,6 @@ from typing import Any
 from streamtext.analysis import access
 from streamtext.analysis.dictionary import TfIdf
 from streamtext.analysis.words import is_word
-from streamtext.errors import ConfigError
 from streamtext.models.model import Model
 
 
@@ -21,7 +20,7 @@ def key_terms(model: Model, text: str, most: int = 10, **weighting: Any) -> list
         ids = kernel.vocabulary.id_of
         words = Counter(filter(is_word, kernel.scanner.words(text)))
         known = {word: feature for word in words if (feature := ids(word)) >= 0}
-        frequencies, documents = _frequencies(model, list(known.values()))
+        frequencies, documents = _frequencies(model, list(known.values()), words.total())
     # The text's own words make a small dictionary, which weighs them as any other would.
     own = {
         name: value for name in ("tf", "idf", "norm") if (value := getattr(model.features, name))
@@ -33,14 +32,13 @@ def key_terms(model: Model, text: str, most: int = 10, **weighting: Any) -> list
     return dictionary.key_terms({word: words[word] for word in known}, most)
 
 
-def _frequencies(model: Model, features: list[int]) -> tuple[list[float], float]:
+def _frequencies(model: Model, features: list[int], length: int) -> tuple[list[float], float]:
     """How many examples had each feature, and how many there were."""
     weighting = model._kernel.scanner.weighting
     if weighting is not None:
         return [weighting.frequency(feature) for feature in features], weighting.documents
-    if (totals := access.totals(model._kernel, features)) is None:
-        raise ConfigError(f"a {model.algorithm} model keeps no counts of words unless it has idf")
-    counts, documents = totals[0], max(totals[1], 1.0)
+    counts, examples = access.totals(model._kernel, features, length)
+    documents = max(examples, 1.0)
     if not model.features.once:
         # Only occurrences were counted: take them to have fallen on the examples at random.
         counts = [documents * -math.expm1(-count / documents) for count in counts]

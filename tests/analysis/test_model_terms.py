@@ -44,3 +44,8 @@ def test_every_model_ranks_rare_words_first(algorithm, features):
 
 def test_nothing_known_gives_nothing():
     assert key_terms(NaiveBayes(), QUERY) == key_terms(restored(NaiveBayes()), "") == []
+
+
+def test_an_adaptive_model():
+    adaptive = restored(Recipe(settings={"adapt": True}).build())
+    assert key_terms(adaptive, QUERY) == key_terms(restored(NaiveBayes()), QUERY) != []

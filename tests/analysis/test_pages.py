@@ -103,3 +103,13 @@ def test_several_models_and_folds(tmp_path):
     page = (tmp_path / "a.html").read_text()
     assert page.count("Accuracy in each fold") == 2
     assert '<a href="#model-2">complement</a>' in page
+
+
+@pytest.mark.parametrize("command", HEADINGS)
+def test_several_labels_to_a_text(tmp_path, command):
+    texts, labels = made_up(100)
+    sets = [[label, "extra"] if i % 3 else [] for i, label in enumerate(labels)]
+    arguments = ("--algorithm", "multi-label") if command == "evaluate" else ()
+    file = write_examples(tmp_path / "a.jsonl", texts, sets)
+    write_page(command, file, tmp_path / "a.html", *arguments)
+    assert "<bdi>extra</bdi>" in (tmp_path / "a.html").read_text()
