@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import logging
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -173,10 +174,10 @@ class Adaptive(Model):
                 with contextlib.suppress(BadRecord):
                     self._challenger.drop_label(label)
 
-    def may_stall(self, characters: int) -> bool:
+    def may_stall(self, characters: int, labels: Sequence[Any] = ()) -> bool:
         challenger = self._challenger
-        return super().may_stall(characters) or (
-            challenger is not None and challenger.may_stall(characters)
+        return super().may_stall(characters, labels) or (
+            challenger is not None and challenger.may_stall(characters, labels)
         )
 
     def state(self, *, sample: bool = True) -> dict[str, Any]:

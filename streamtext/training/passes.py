@@ -36,7 +36,7 @@ class Passes:
 
     def __enter__(self) -> Self:
         path, name = self.file.path, self.file.name
-        if path == "-" or not (self.file.is_file or Path(path).is_dir()):  # a pipe
+        if not (self.file.is_file or self.file.is_folder):  # a pipe
             with ExitStack() as held:
                 source = sys.stdin.buffer if path == "-" else held.enter_context(open(path, "rb"))
                 copy = Path(held.enter_context(TemporaryDirectory())) / Path(name).name

@@ -1,7 +1,17 @@
 import pickle
 
 import pytest
-from river import base, checks, compose, evaluate, feature_extraction, metrics, naive_bayes, tree
+from river import (
+    base,
+    checks,
+    compose,
+    ensemble,
+    evaluate,
+    feature_extraction,
+    metrics,
+    naive_bayes,
+    tree,
+)
 from sklearn.feature_extraction.text import TfidfVectorizer
 from support import made_up
 
@@ -44,6 +54,10 @@ def test_learns_texts_and_in_pipelines(kind):
     assert score > 0.6
     assert accuracy(kind("words", on="body"), [({"body": x}, y) for x, y in PAIRS]) == score
     assert accuracy(feature_extraction.BagOfWords() | kind("words")) > 0.6
+
+
+def test_works_in_an_ensemble():
+    assert accuracy(ensemble.BaggingClassifier(ours.NaiveBayes(adapt=True), 3, seed=0)) > 0.6
 
 
 def test_the_textbook_form_agrees_with_rivers():
