@@ -45,9 +45,13 @@ def _words(text: str, scanner: Scanner) -> Iterator[tuple[int, int]]:
             if len(lowered) != len(run[0]) or (at := lowered.find(token.lower(), at)) < 0:
                 break
             places.append((run.start() + at, run.start() + (at := at + len(token))))
-        # A stem is found too, but only the whole word is sure to have the word's features.
-        whole = scanner.features.stemmer is not None or len(places) < len(tokens)
+        # A stem or a shortened word is found too, but leaves letters over.
+        whole = len(places) < len(tokens) or _letters(run[0]) > _letters("".join(tokens))
         yield from [run.span()] if whole else places
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))
 
 
 def _owners(text: str, words: list[tuple[int, int]], features: Features) -> dict[str, list[int]]:
@@ -61,7 +65,7 @@ def _owners(text: str, words: list[tuple[int, int]], features: Features) -> dict
         scanner.scan(text[words[first][0] : words[last][1]], True)
         return frozenset(map(scanner.vocabulary.name, range(scanner.vocabulary.size)))
 
-    reach = max(features.ngrams - 1, features.negation)
+    reach = features.ngrams - 1 + features.negation
     owners: dict[str, list[int]] = defaultdict(list)
     for last in range(len(words)):
         for first in range(max(0, last - reach), last + 1):

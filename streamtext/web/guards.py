@@ -7,9 +7,9 @@ Any site open in the user's browser can send requests to 127.0.0.1. It cannot fo
 import hmac
 import re
 
-import orjson
 from aiohttp import hdrs, web
 
+from streamtext.records import decoding
 from streamtext.web.settings import WebSettings, is_loopback
 
 JSON = "application/json"
@@ -29,7 +29,7 @@ class Refusal(Exception):
 
     def response(self) -> web.Response:
         response = web.Response(
-            status=self.status, body=orjson.dumps(self.fields), content_type=JSON
+            status=self.status, body=decoding.encode(self.fields), content_type=JSON
         )
         if self.status == 401:
             response.headers[hdrs.WWW_AUTHENTICATE] = "Bearer"

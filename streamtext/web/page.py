@@ -107,8 +107,11 @@ class Page:
             version = (model.labels, model.feature_count)
             if version != self._words_of and started >= self._words_due:
                 most = 6 if len(version[0]) > 7 else 16
-                telling = await asyncio.to_thread(model.telling_features, most)
-                self._words = [(text_of(label), words) for label, words in telling.items()]
+                telling = await asyncio.to_thread(model.telling_features, 2 * most)
+                self._words = [
+                    (text_of(label), _without_echoes(words)[:most])
+                    for label, words in telling.items()
+                ]
                 self._words_of = version
                 self._words_due = started + _WORDS_REST * (time.monotonic() - started)
         return reply(self._words)
@@ -128,12 +131,15 @@ class Page:
                     )
                 except BadRecord as error:
                     raise Refusal(422, str(error)) from None
-        chosen = answer.label if isinstance(answer.label, list) else [answer.label]
+        several = isinstance(answer.label, list)
+        chosen = answer.label if several else [answer.label]
         ranked = sorted(answer.probabilities.items(), key=lambda item: -item[1])
         return reply(
             {
                 "chosen": [text_of(label) for label in chosen if label is not None],
                 "chances": [(text_of(label), chance) for label, chance in ranked[:_CHANCES]],
+                "several": several,
+                "probability": answer.probability,
                 "known": answer.known,
                 "unsure": answer.unsure,
                 "pieces": pieces,
@@ -149,3 +155,13 @@ class Page:
         if isinstance(message, dict) and all(isinstance(message.get(n), str) for n in names):
             return [message[name] for name in names]
         raise Refusal(422, f"expected an object with the strings {' and '.join(names)}")
+
+
+def _without_echoes(words: list[tuple[str, float]]) -> list[tuple[str, float]]:
+    """Leave out the prefixes of words that are listed whole."""
+    whole = [word for word, _ in words if not word.endswith("*")]
+    return [
+        (word, lead)
+        for word, lead in words
+        if word in whole or not any(other.startswith(word[:-1] or "*") for other in whole)
+    ]

@@ -4,6 +4,7 @@ from typing import Any
 
 from streamtext.errors import BadRecord
 from streamtext.models.batches import Batch, Rejected
+from streamtext.models.kernel import checked_weight
 from streamtext.models.label_rule import key_of
 from streamtext.models.model import Model
 from streamtext.text import named
@@ -32,11 +33,6 @@ def screen(batch: Batch, model: Model) -> None:
                 labels.keys_of(correction.old_label)
         except BadRecord as error:
             batch.rejected.append(Rejected(error.reason, str(error), correction.origin))
-
-
-def checked_weight(weight: Any) -> None:
-    if not (isinstance(weight, int | float) and 1e-6 <= weight <= 1e9):
-        raise BadRecord("the weight must be a number from 0.000001 to 1,000,000,000", "weight")
 
 
 def _check_text(document: object) -> None:

@@ -3,9 +3,11 @@ import errno
 import json
 import os
 import shutil
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
+from brokers import until
 
 from streamtext import Engine, NaiveBayes
 from streamtext.errors import SourceError
@@ -181,3 +183,16 @@ async def test_a_caller_that_leaves_and_a_stop_strand_nobody(tmp_path):
     for call in (late, journal.submit(messages(3))):
         with pytest.raises(SourceError, match="stopping"):
             await call
+
+
+async def test_a_hung_disk_acknowledges_nothing_and_shows_as_a_stall(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamtext.service.journal._STALLED_S", 0.01)
+    freed = threading.Event()
+    async with running(tmp_path) as (_, journal):
+        monkeypatch.setattr(os, "fsync", lambda _: freed.wait(60))
+        call = asyncio.create_task(journal.submit(messages(0)))
+        await until(lambda: journal.stalled)
+        assert (call.done(), journal.lag()) == (False, 1)
+        freed.set()
+        await call
+        await until(lambda: not journal.stalled)

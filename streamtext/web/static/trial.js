@@ -17,22 +17,26 @@ function tell(message, bad = false) {
   find("#taught").classList.toggle("bad", bad);
 }
 
-function show({ chosen, chances, known, unsure, pieces }) {
+function show({ chosen, several, probability, chances, known, unsure, pieces }) {
   likeliest = chances.map(([label]) => label);
   const colours = likeliest.map((label, place) =>
     colourOf(labels, label) ?? (place < 2 ? COLOURS[place] : REST));
-  find("#answer").textContent = chosen.join(", ") || "No label yet";
+  find("#answer").textContent = chosen.join(", ") || (chances.length ? "None applies" : "No label yet");
   find("#confidence").textContent = !chances.length ? "teach one below"
     : !known ? "only a guess: no word is known"
-    : percent(chances[0][1]) + (unsure ? ", unsure" : "");
+    : percent(probability) + (unsure ? ", unsure" : "");
 
+  // A multi-label model has no runner-up: a word is for its likeliest label, or against it.
+  const sides = [
+    [`favours ${likeliest[0]}`, colours[0]],
+    several ? ["against it", REST] : [`favours ${likeliest[1]}`, colours[1]],
+  ];
   const strongest = Math.max(0.5, ...pieces.map(([, amount]) => Math.abs(amount)));
   find("#coloured").replaceChildren(...pieces.map(([piece, amount]) => !amount ? piece : tint(
     make("mark", { className: amount < 0 ? "against" : "", title: amount.toFixed(2) }, piece),
-    colours[amount < 0 ? 1 : 0], 0.06 + (0.5 * Math.abs(amount)) / strongest)));
+    sides[amount < 0 ? 1 : 0][1], 0.06 + (0.5 * Math.abs(amount)) / strongest)));
   find("#coloured").hidden = find("#sides").hidden = !pieces.some(([, amount]) => amount);
-  find("#sides").replaceChildren(
-    ...likeliest.slice(0, 2).map((label, place) => key(`favours ${label}`, colours[place])));
+  find("#sides").replaceChildren(...sides.map(([side, colour]) => key(side, colour)));
 
   find("#chances").replaceChildren(...chances.flatMap(([label, chance], place) => [
     name(label),
