@@ -30,7 +30,7 @@ _topics = bundle(
         option("--train-topic", "train", default=Topics.train, help="Examples to learn."),
         option("--request-topic", "requests", default=Topics.requests, help="Texts to answer."),
         option("--reply-topic", "replies", default=Topics.replies, help="Where answers go."),
-        option("--group", default=Topics.group, help="Replicas in one group share the requests."),
+        option("--group", help="Its replicas share the requests [REPLY_TOPIC.workers]."),
         option("--create-topics", "create", is_flag=True, help="Create missing input topics."),
         option("--dead-letter-topic", "dead_letters", help="Where bad records go, if not a file."),
     ],
@@ -93,8 +93,13 @@ def command(path: str, recipe: Recipe, drift: bool | None, log_format: str, **va
 
 async def _serve(service: Service) -> None:
     running = asyncio.create_task(service.run())
+
+    def interrupt() -> None:
+        if not running.cancelling():  # a second would hide a failure of the last snapshot
+            running.cancel()
+
     for stop in _STOPS:
-        asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
+        asyncio.get_running_loop().add_signal_handler(stop, interrupt)
     # Each message makes short-lived objects. Collections would walk them, and every module too.
     gc.freeze()
     gc.set_threshold(20_000)

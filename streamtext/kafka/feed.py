@@ -22,7 +22,7 @@ from streamtext.snapshot import Positions
 log = logging.getLogger("streamtext")
 
 _WATCH_S = 2.0
-_GATHER_S = 0.01
+_GATHER_S = 0.02
 _OWN_WRITES_S = 2.0
 
 
@@ -37,9 +37,9 @@ class TopicFeed:
         self._layout = layout
         self._cluster = cluster
         self._topic = names.train
-        self._group = f"{names.group}.training"
-        self._create = topics.PARTITIONS if names.may_create(names.train) else None
-        self._writer = Writer(cluster, names.train, self._create)
+        self._group = f"{names.group_name}.training"
+        self._names = names
+        self._writer = Writer(cluster, names.train, create=None)
         self._reader: Reader | None = None
         self._lag = 0
         self._learned = asyncio.Event()
@@ -62,11 +62,8 @@ class TopicFeed:
 
     async def _follow(self) -> None:
         positions = self._engine.positions
-        known = offsets.partitions_read(positions, self._topic)
         try:
-            topic = await topics.describe(
-                self._cluster, self._topic, None if known else self._create
-            )
+            topic = await topics.describe_input(self._cluster, self._names, self._topic)
         except topics.MissingTopic:
             # An empty model would use requests up on answers that say nothing.
             if self._engine.model.examples:

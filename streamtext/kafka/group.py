@@ -4,6 +4,8 @@ import asyncio
 import hashlib
 import logging
 import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,35 +49,38 @@ async def dismiss_predecessor(cluster: Cluster, group: str, name: str) -> None:
 
 
 class Commits(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Commits the offsets of requests whose replies the cluster has. A lost commit repeats some."""
+    """Commits the offsets of requests whose replies the cluster has. A lost commit repeats some.
 
-    def __init__(self, consumer: Any) -> None:
+    `settled` returns once the replies to all requests in hand are delivered.
+    """
+
+    def __init__(self, consumer: Any, settled: Callable[[], Awaitable[None]]) -> None:
         self.due: dict[TopicPartition, int] = {}
         self._consumer = consumer
+        self._settled = settled
 
     async def send(self, timeout_s: float) -> None:
         assigned = self._consumer.assignment()
-        due = {part: offset for part, offset in self.due.items() if part in assigned}
-        self.due = {}
-        if not due:
-            return
-        try:
-            async with asyncio.timeout(timeout_s):
-                await self._consumer.commit(due)
-        except (errors.CommitFailedError, errors.IllegalStateError):
-            log.debug("a rebalance overtook a commit")
-        except asyncio.CancelledError:
-            self.due = due | self.due
-            raise
+        if due := {part: offset for part, offset in self.due.items() if part in assigned}:
+            try:
+                async with asyncio.timeout(timeout_s):
+                    await self._consumer.commit(due)
+            except (errors.CommitFailedError, errors.IllegalStateError):
+                log.debug("a rebalance overtook a commit")
+            self.due = dict(self.due.items() - due.items())
 
     async def on_partitions_revoked(self, revoked: object) -> None:
-        # aiokafka swallows what a listener raises; the next regular commit meets it again.
+        """The last moment at which this replica may commit. The group waits, so it is brief."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(clients.PARTING_S):
+                await self._settled()
         await self.last()
 
     def on_partitions_assigned(self, assigned: object) -> None:
-        pass
+        self.due = {}  # another replica may have committed later offsets meanwhile
 
     async def last(self) -> None:
+        """Never raises: aiokafka would swallow it. The next commit meets a lasting error."""
         try:
             await self.send(clients.PARTING_S)
         except (errors.KafkaError, TimeoutError) as error:

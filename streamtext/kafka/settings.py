@@ -106,7 +106,7 @@ class Topics:
     requests: str = "streamtext.requests"
     replies: str = "streamtext.replies"
     dead_letters: str | None = None
-    group: str = "streamtext"
+    group: str | None = None
     create: bool = False
 
     def __post_init__(self) -> None:
@@ -118,8 +118,13 @@ class Topics:
         for output in names[2:]:
             if names.count(output) > 1:
                 raise ConfigError(f"{output} is an output, so it cannot have a second use")
-        if not self.group.strip():
+        if not self.group_name.strip():
             raise ConfigError("the group is empty; expected a name")
+
+    @property
+    def group_name(self) -> str:
+        """By default one for each reply topic, so that two models never take each other's work."""
+        return f"{self.replies}.workers" if self.group is None else self.group
 
     def may_create(self, topic: str) -> bool:
         return self.create or topic in (Topics.train, Topics.requests)

@@ -11,7 +11,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from streamtext.errors import ConfigError
 from streamtext.kafka import clients
-from streamtext.kafka.settings import Cluster, check_topic
+from streamtext.kafka.settings import Cluster, Topics, check_topic
 
 log = logging.getLogger("streamtext")
 
@@ -44,6 +44,14 @@ async def describe(cluster: Cluster, name: str, create: int | None = None) -> To
             await asyncio.sleep(0.05)
             known = await _partitions(admin)
         return Topic(name, known[name], await _max_bytes(admin, name))
+
+
+async def describe_input(cluster: Cluster, names: Topics, name: str) -> Topic:
+    """One of a service's two input topics."""
+    try:
+        return await describe(cluster, name, PARTITIONS if names.may_create(name) else None)
+    except MissingTopic as error:
+        raise MissingTopic(f"{error} If the name is right, add --create-topics") from None
 
 
 async def earliest_offsets(cluster: Cluster, name: str) -> dict[int, int]:

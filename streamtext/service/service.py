@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from streamtext.engine import Engine, Rejected
 from streamtext.engine.pacing import uninterrupted
-from streamtext.errors import ConfigError
+from streamtext.errors import ConfigError, SourceError
 from streamtext.kafka import Cluster, Topics
 from streamtext.kafka.tasks import together
 from streamtext.models.model import Model
@@ -82,7 +82,7 @@ class Service:
         )
         self._cluster, self._web, self._status_every_s = cluster, web, status_every_s
         self._backups = Backups(backup) if backup else None
-        self._feed: TopicFeed | Journal
+        self._feed: TopicFeed | Journal | None = None
         self._worker: Worker | None = None
         self._troubles: list[Trouble] = []
         self._ready = asyncio.Event()
@@ -106,7 +106,7 @@ class Service:
     def lag(self) -> dict[str, int]:
         """How many messages are still to be read."""
         requests = {"requests": self._worker.lag()} if self._worker else {}
-        return {"training": self._feed.lag(), **requests}
+        return {"training": self._feed.lag() if self._feed else 0, **requests}
 
     def problem(self) -> str | None:
         """Why a restart might help, if it might. It would not while the brokers are down."""
@@ -123,6 +123,8 @@ class Service:
 
     async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
         """Add (key, JSON value) messages to the training source. Returns the refused, by index."""
+        if self._feed is None:
+            raise SourceError("the service has not started")
         return await self._feed.submit(messages)
 
     async def run(self) -> None:
@@ -141,15 +143,17 @@ class Service:
     async def _start(self, stack: AsyncExitStack) -> asyncio.Task[None]:
         """What is put on the stack is undone in reverse: HTTP, work, snapshot, connections."""
         parting = await stack.enter_async_context(AsyncExitStack())
-        await self._open(stack, parting)
-        work = asyncio.create_task(together(self._feed.run(), self._answer(), self._report()))
+        self._feed = feed = await self._open(stack, parting)
+        work = asyncio.create_task(
+            together(feed.run(), self._answer(feed.caught_up), self._report())
+        )
         parting.push_async_callback(lambda: asyncio.gather(work, return_exceptions=True))
         stack.push_async_callback(self._interrupt, work)
         if self._web is not None:
             self.url = await stack.enter_async_context(serving(self, self._web))
         return work
 
-    async def _open(self, stack: AsyncExitStack, parting: AsyncExitStack) -> None:
+    async def _open(self, stack: AsyncExitStack, parting: AsyncExitStack) -> "TopicFeed | Journal":
         engine, cluster = self.engine, self._cluster
         assert engine.checkpoints is not None
         if cluster is not None:
@@ -160,27 +164,27 @@ class Service:
                 writer = Writer(cluster, self.topics.dead_letters, create=1)
                 self._dead_letters.topic = await parting.enter_async_context(writer)
         engine.checkpoints.before.append(self._dead_letters.flush)
+        parting.push_async_callback(self._dead_letters.flush)  # bad requests cause no snapshot
         if self._backups is not None:
             await stack.enter_async_context(self._backups.protecting(engine))
         await stack.enter_async_context(engine)
         if cluster is None:
-            self._feed = await stack.enter_async_context(Journal(engine, self.layout))
-        else:
-            from streamtext.kafka.feed import TopicFeed
-            from streamtext.kafka.worker import Worker
+            return await stack.enter_async_context(Journal(engine, self.layout))
+        from streamtext.kafka.feed import TopicFeed
+        from streamtext.kafka.worker import Worker
 
-            feed = TopicFeed(engine, self.layout, cluster, self.topics)
-            self._feed = await parting.enter_async_context(feed)
-            self._worker = Worker(engine, self.layout, cluster, self.topics, self.reply_latency.add)
-            self._troubles = [feed.trouble, self._worker.trouble]
+        feed = TopicFeed(engine, self.layout, cluster, self.topics)
+        self._worker = Worker(engine, self.layout, cluster, self.topics, self.reply_latency.add)
+        self._troubles = [feed.trouble, self._worker.trouble]
+        return await parting.enter_async_context(feed)
 
     async def _interrupt(self, work: asyncio.Task[None]) -> None:
         work.cancel()
         # With the brokers down their clients are slow to stop, and the snapshot does not wait.
         await asyncio.wait([work], timeout=0.5 if self._cluster else None)
 
-    async def _answer(self) -> None:
-        await self._feed.caught_up.wait()
+    async def _answer(self, caught_up: asyncio.Event) -> None:
+        await caught_up.wait()
         self._ready.set()
         log.info("ready, with %s examples learned", f"{self.engine.model.examples:,}")
         workers = [self._worker.run()] if self._worker else []

@@ -41,3 +41,8 @@ def test_brokers_may_have_spaces_and_any_kind_of_host():
         "[::1]:9093",
         "b",
     ]
+
+
+def test_services_with_different_reply_topics_do_not_share_a_group_by_default():
+    assert Topics(replies="a").group_name != Topics(replies="b").group_name
+    assert Topics(replies="a", group="g").group_name == "g"

@@ -1,0 +1,148 @@
+"""One connection's answering, delivering and committing, which overlap in that order."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from aiokafka import TopicPartition, errors
+
+from streamtext.engine import Engine
+from streamtext.errors import StreamtextError
+from streamtext.kafka import clients, group, replies, topics
+from streamtext.kafka.messages import Portion, messages_of
+from streamtext.kafka.writer import Parcel, Writer
+from streamtext.records import RequestParser
+
+_COMMIT_S = 0.1
+_BACKLOG_BYTES = 2 << 20
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """What outlives a connection."""
+
+    engine: Engine
+    parser: RequestParser
+    trouble: clients.Trouble
+    waited: Callable[[float], object]
+    """Told, for each delivery, the seconds since its oldest request was made."""
+
+
+class Session:
+    def __init__(
+        self,
+        answerer: Answerer,
+        consumer: Any,
+        writer: Writer,
+        parcel: Parcel,
+        requests: topics.Topic,
+    ) -> None:
+        self._answerer = answerer
+        self._trouble = answerer.trouble
+        self._consumer = consumer
+        self._writer = writer
+        self._requests = requests
+        self._commits = group.Commits(consumer, self._settled)
+        self._parcel = parcel
+        self._answered: dict[TopicPartition, int] = {}  # the offsets that the parcel settles
+        self._oldest_ms = math.inf
+        self._read: dict[TopicPartition, int] = {}
+        self._waiting = asyncio.Event()  # the parcel has something
+        self._answering = False
+        self._taken = asyncio.Event()
+        self._delivery: asyncio.Task[None] | None = None
+        self._moved_at = self._polled_at = time.monotonic()
+        consumer.subscribe([requests.name], listener=self._commits)
+
+    async def answer(self) -> NoReturn:
+        portion = Portion()
+        while True:
+            fetched = await self._consumer.getmany(timeout_ms=500, max_records=portion.records)
+            self._polled_at = time.monotonic()
+            if self._trouble.cause:
+                self._trouble.clear()
+            if not fetched:
+                self._read.clear()  # what lag is left is transaction markers
+            self._answering = True
+            for part, records in fetched.items():
+                await self._answer(part, records)
+                portion.fit(records)
+                self._moved_at, self._trouble.stalled = time.monotonic(), False
+            self._answering = False
+            await asyncio.sleep(0)
+            while self._parcel.size() > _BACKLOG_BYTES:
+                self._taken.clear()
+                await self._taken.wait()
+
+    async def _answer(self, part: TopicPartition, records: Sequence[Any]) -> None:
+        requests = self._answerer.parser.parse(messages_of(records))
+        await requests.answer_through(self._answerer.engine)
+        if requests.errors:
+            for rejected in requests.rejected():
+                await self._answerer.engine.rejections.report(rejected)
+        asked = records if len(requests) == len(records) else [records[n] for n in requests.places]
+        replies.pack(self._parcel, self._requests, asked, requests.replies())
+        self._answered[part] = self._read[part] = records[-1].offset + 1
+        self._oldest_ms = min(self._oldest_ms, records[0].timestamp)
+        self._waiting.set()
+
+    async def deliver(self) -> NoReturn:
+        while True:
+            await self._waiting.wait()
+            self._delivery = asyncio.create_task(self._deliver(clients.PATIENCE_S))
+            await asyncio.shield(self._delivery)
+
+    async def _deliver(self, timeout_s: float) -> None:
+        self._waiting.clear()
+        parcel, answered = self._parcel, self._answered
+        self._parcel, self._answered = Parcel(parcel.producer, parcel.topic), {}
+        oldest_ms, self._oldest_ms = self._oldest_ms, math.inf
+        self._taken.set()
+        await self._writer.deliver(parcel, timeout_s)
+        self._commits.due.update(answered)
+        if answered:
+            self._answerer.waited(max(0.0, time.time() - oldest_ms / 1000))
+
+    async def _settled(self) -> None:
+        while self._answering or self._answered or (self._delivery and not self._delivery.done()):
+            await asyncio.sleep(0.005)
+
+    async def commit(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(_COMMIT_S)
+            await self._commits.send(clients.PATIENCE_S)
+            if time.monotonic() - self._moved_at > clients.STALL_S:
+                await self._require_idle()
+
+    def lag(self) -> int:
+        return sum(
+            max(0, (self._consumer.last_stable_offset(part) or 0) - self._read[part])
+            for part in self._consumer.assignment() & self._read.keys()
+        )
+
+    async def _require_idle(self) -> None:
+        """A long quiet is fine only if there is nothing to answer."""
+        moved_at = self._moved_at
+        if time.monotonic() - self._polled_at > 2 * clients.PATIENCE_S:
+            raise clients.Unavailable("the consumer group has not settled")
+        with suppress(errors.IllegalStateError):  # a rebalance
+            async with asyncio.timeout(clients.PATIENCE_S):
+                ends = await self._consumer.end_offsets(list(self._consumer.assignment()))
+                await asyncio.sleep(clients.PARTING_S)  # for what has only just arrived
+                behind = [await self._consumer.position(part) < ends[part] for part in ends]
+            if any(behind) and self._moved_at == moved_at:
+                raise self._trouble.stall(self._requests.name)
+        self._moved_at, self._trouble.stalled = time.monotonic(), False
+
+    async def finish(self) -> None:
+        """Deliver and commit what is answered, so that a stop in good order repeats nothing."""
+        with suppress(StreamtextError, TimeoutError):
+            async with asyncio.timeout(clients.PARTING_S):
+                if self._delivery is not None:
+                    await self._delivery
+                await self._deliver(clients.PARTING_S)
+            await self._commits.last()
