@@ -37,7 +37,7 @@ class Checkpoints:
         self._untold: Positions | None = None
         self._saving = asyncio.Lock()
         self._telling = asyncio.Lock()
-        self._pace = Pace()
+        self._pace = Pace(background=True)
 
     async def take(self) -> None:
         await uninterrupted(self._save())

@@ -12,12 +12,18 @@ log = logging.getLogger("streamtext")
 T = TypeVar("T")
 
 SLICE_S = 0.0005
+_MOST_TURNS = 32
 
 
 class Pace:
-    """Learns how many characters fit in a slice, and when the loop is due a turn."""
+    """Learns how many characters fit in a slice, and when the loop is due a turn.
 
-    def __init__(self) -> None:
+    Work in the `background` gives way for several turns: a reply takes some twenty inside a
+    Kafka client, and should not wait for a slice at each.
+    """
+
+    def __init__(self, background: bool = False) -> None:
+        self._more_turns = _MOST_TURNS if background else 0
         self.budget = 2000
         self._busy_s = 0.0
 
@@ -41,7 +47,13 @@ class Pace:
         """Let the loop run if it is due."""
         if self.due:
             self._busy_s = 0.0
+            until = perf_counter() + 2 * SLICE_S  # so a loop that is always busy leaves us a share
             await asyncio.sleep(0)
+            runnable = getattr(asyncio.get_running_loop(), "_ready", None)  # uvloop does not tell
+            for _ in range(self._more_turns):
+                if not runnable or perf_counter() > until:
+                    break
+                await asyncio.sleep(0)
 
 
 _owner: ContextVar[object] = ContextVar("owner")

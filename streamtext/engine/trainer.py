@@ -31,7 +31,7 @@ class Trainer:
         self._turn = asyncio.Lock()  # held while the positions are behind the model
         self._gate = asyncio.Lock()  # held while the model changes or is encoded
         self._queued = 0  # batches and snapshots that hold the gate or wait for it
-        self.pace = Pace()
+        self.pace = Pace(background=True)
 
     def adopt(self, model: Model) -> None:
         self.model = model
@@ -44,7 +44,7 @@ class Trainer:
 
     def learn_at_once(self, text: str, label: Any, weight: float) -> bool:
         """Spares one plain example its batch. False if it has to wait its turn, or may be slow."""
-        if self._queued or self.away or self.model.may_stall(len(text)):
+        if self._queued or self.away or self.model.may_stall(len(text), (label,)):
             return False
         started = perf_counter()
         self._changed = True
@@ -118,7 +118,7 @@ class Trainer:
     def _may_stall(self, batch: Batch, run: range | Correction, size: int) -> bool:
         if isinstance(run, Correction):
             return self.model.bytes_used > _LARGE_BYTES
-        return self.model.may_stall(size)
+        return self.model.may_stall(size, batch.labels[run.start : run.stop])
 
     def _learn(self, batch: Batch, run: range | Correction, size: int) -> None:
         started = perf_counter()

@@ -8,7 +8,6 @@ import codecs
 import hashlib
 import json
 import re
-import threading
 from collections.abc import Generator, Iterator
 from functools import partial
 from mmap import mmap
@@ -138,7 +137,7 @@ def _parse(data: bytes) -> dict[str, Any]:
         outline.append(data[at:start])
         lists.append(Slices(len(breaks) - 1, 1, partial(_line, data, breaks)))
         at = breaks[-1] + len(b"\n]")
-        _breathe_in_a_thread()
+        breathe()
     lists.reverse()
 
     def long_list(constant: str) -> Slices:
@@ -149,7 +148,7 @@ def _parse(data: bytes) -> dict[str, Any]:
 
 
 def _line(data: bytes, breaks: list[int], start: int, stop: int) -> list[Any]:
-    _breathe_in_a_thread()
+    breathe()
     items: list[Any] = _loads(f"[{data[breaks[start] : breaks[stop]].decode().removesuffix(',')}]")
     return items
 
@@ -159,11 +158,6 @@ def _refuse(constant: str) -> Slices:
 
 
 _loads = json.JSONDecoder(parse_constant=_refuse).decode
-
-
-def _breathe_in_a_thread() -> None:
-    if threading.current_thread() is not threading.main_thread():
-        breathe()
 
 
 def checksum_in(ending: bytes) -> str | None:

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from streamtext.engine.pacing import uninterrupted
+from streamtext.engine.pacing import Pace, uninterrupted
 
 
 async def test_work_is_finished_when_a_task_or_a_callback_cancels_everything():
@@ -52,3 +52,23 @@ async def test_the_works_own_timeouts_and_task_groups_fire():
         return "done"
 
     assert await uninterrupted(work()) == "done"
+
+
+@pytest.mark.parametrize(("background", "expected"), [(False, 1), (True, 33)])
+async def test_background_work_gives_way_for_longer_but_not_for_ever(
+    monkeypatch, background, expected
+):
+    monkeypatch.setattr("streamtext.engine.pacing.perf_counter", lambda: 0.0)
+    turns = 0
+
+    async def busy():
+        nonlocal turns
+        while True:
+            turns += 1
+            await asyncio.sleep(0)
+
+    task, pace = asyncio.create_task(busy()), Pace(background)
+    pace.owe()
+    await pace.rest()
+    task.cancel()
+    assert turns == expected

@@ -315,3 +315,11 @@ def test_only_the_standard_library_is_loaded(tmp_path):
     """
     output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert output == "streamtext\n"
+
+
+@pytest.mark.skipif(sys.version_info < (3, 13), reason="queues shut down since Python 3.13")
+async def test_a_queue_that_is_shut_down_ends_the_stream(engine):
+    queue = queued(examples(3))
+    queue.shutdown()
+    await engine.consume(queue)
+    assert engine.model.examples == 3
