@@ -78,7 +78,7 @@ def read(pieces: Iterator[bytes], name: str) -> Iterator[Messages]:
             yield messages
         tried = len(reader.text)
         if tried > MAX_RECORD:
-            raise SourceError(f"{reader.problem}, or {decoding.too_large()}")
+            raise SourceError(f"{reader.problem}; or {decoding.too_large()}")
         if not piece:
             break
     if reader.text:

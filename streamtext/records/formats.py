@@ -9,7 +9,13 @@ from streamtext.errors import SourceError
 from streamtext.records import arrays, delimited, lines
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
-from streamtext.records.streams import BLOCK, COMPRESSED_SUFFIXES, Stream, as_utf8
+from streamtext.records.streams import (
+    BLOCK,
+    COMPRESSED_SUFFIXES,
+    Stream,
+    as_utf8,
+    without_endless_blanks,
+)
 from streamtext.records.tables import Table
 
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
@@ -45,6 +51,8 @@ def read(
         return iter(())
     pieces = chain([start], pieces)
     form = layout.format or _guess(start[:BLOCK].lstrip(), name, layout, labelled)
+    if form != "jsonl":
+        pieces = without_endless_blanks(pieces, name)
     if form in ("csv", "tsv"):
         table = Table(name, layout, columns, labelled)
         return delimited.read(pieces, table, "\t" if form == "tsv" else ",")

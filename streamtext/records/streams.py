@@ -17,6 +17,7 @@ from streamtext.errors import SourceError
 from streamtext.records.layout import MAX_RECORD, Layout
 
 BLOCK = 1 << 17
+_MAX_BLANK = 4 << 20
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
@@ -74,8 +75,9 @@ def as_utf8(pieces: Iterator[bytes], layout: Layout, name: str) -> Iterator[byte
         piece, held = held + piece, b""
         if piece.endswith(b"\r"):  # a line feed may follow
             piece, held = piece[:-1], b"\r"
-        if not lone and (end := re.search(rb"\r{0,2}\n|\r", piece)):
-            lone = b" " if end[0].endswith(b"\n") else b"\n"
+        if not lone and (b"\n" in piece or b"\r" in piece):
+            first_line, feed, _ = piece.partition(b"\n")
+            lone = b" " if feed and b"\r" not in first_line.rstrip(b"\r") else b"\n"
         if b"\r" in piece:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", lone)
         if piece:
@@ -105,23 +107,31 @@ def whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes | None]:
     held: list[bytes] = []
     size = 0
     for piece in pieces:
-        end = piece.rfind(b"\n") + 1
-        if end:
-            first = piece.index(b"\n")
-            if size + first > MAX_RECORD:
-                yield None
-                block = piece[first + 1 : end]
-            else:
-                block = b"".join([*held, memoryview(piece)[:end]])
-            if block:
-                yield block
-            held, size = [], 0
-        size += len(piece) - end
-        held.append(piece[end:])
-        if size > MAX_RECORD:
+        first = piece.find(b"\n")
+        before, size = size, size + (len(piece) if first < 0 else first)
+        if before <= MAX_RECORD < size:
             held.clear()
-    if size:
-        yield None if size > MAX_RECORD else b"".join(held)
+            yield None
+        if first < 0:
+            held += [piece] * (size <= MAX_RECORD)
+            continue
+        end = piece.rfind(b"\n") + 1
+        start = first + 1 if size > MAX_RECORD else 0
+        if block := b"".join([*held, memoryview(piece)[start:end]]):
+            yield block
+        held, size = [piece[end:]], len(piece) - end
+    if block := b"".join(held):
+        yield block
+
+
+def without_endless_blanks(pieces: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """For the readers that would take minutes over a gigabyte of nothing."""
+    blank = 0
+    for piece in pieces:
+        blank = blank + len(piece) if piece.isspace() else 0
+        if blank > _MAX_BLANK:
+            raise SourceError(f"{name} has over {_MAX_BLANK >> 20} MiB of blank space in a row")
+        yield piece
 
 
 def split_lines(block: bytes) -> list[bytes]:

@@ -51,6 +51,13 @@ def test_an_endless_value_stops_the_reading(tmp_path, name, before, filler):
         list(file.batches())
 
 
+@pytest.mark.compiled_only
+@pytest.mark.parametrize("before", [b"[", b"text,label\n"])
+def test_endless_blank_space_is_refused(tmp_path, before):
+    with pytest.raises(SourceError, match="blank space"):
+        list(InputFile(bomb(tmp_path / "a.gz", before, b" " * 63 + b"\n", b"")).batches())
+
+
 def test_a_large_message_is_refused_unread():
     [rejected] = ExampleParser(Layout()).parse(Messages([bytes(MAX_RECORD + 1)])).rejected
     assert rejected.reason == "too_large"
