@@ -28,11 +28,13 @@ def report_of(*arguments):
 
 
 @pytest.mark.parametrize("method", [{}, {"delay": 5}, {"hold_out": 0.2}, {"folds": 3}])
+@pytest.mark.compiled_only
 def test_json_is_the_report_of_the_function(file, method):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in method.items()]
     assert report_of(file, *flags) == evaluate(NaiveBayes(), TEXTS, LABELS, **method)
 
 
+@pytest.mark.compiled_only
 def test_algorithms_side_by_side(file):
     flags = ["--algorithm", "textbook,complement", "--algorithm", "naive-bayes"]
     reports = report_of(file, *flags)["results"]
@@ -63,6 +65,7 @@ def test_a_model_that_learned_the_file_is_said_to_be_flattered(file, tmp_path):
 
 
 @pytest.mark.parametrize("kept", [0, 256])
+@pytest.mark.compiled_only
 def test_bad_records_are_set_aside_once(file, tmp_path, monkeypatch, kept):
     monkeypatch.setattr(passes, "_KEPT", kept)
     clean = report_of(file, "--folds", 2)

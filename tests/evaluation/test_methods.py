@@ -38,6 +38,7 @@ def test_the_model_that_is_passed_learns_nothing():
 
 
 @pytest.mark.parametrize(("method", "tested"), [({"hold_out": 0.25}, 150), ({"folds": 4}, 600)])
+@pytest.mark.compiled_only
 def test_no_tested_example_was_learned(method, tested):
     unique = [f"only{i}" for i in range(600)]
     report = evaluate(NaiveBayes("words"), unique, LABELS, **method)
@@ -64,6 +65,7 @@ def test_a_share_is_even_whatever_the_batches_and_the_labels_rhythm(period):
 
 @pytest.mark.parametrize("algorithm", ["naive-bayes", "logistic"])
 @pytest.mark.parametrize("method", [{}, {"folds": 3}])
+@pytest.mark.compiled_only
 def test_a_sorted_input_does_not_flatter(algorithm, method):
     model = Recipe(algorithm).build()
     report = evaluate(model, *by_label(), **method)

@@ -91,6 +91,7 @@ def test_outcomes_name_the_right_labels_across_a_takeover():
     assert {k: v for k, v in chances.items() if v} == twin.predict_proba_one(TEXTS[-1])
 
 
+@pytest.mark.compiled_only
 def test_bad_examples_change_nothing():
     model, refused = on_trial(), []
     with pytest.raises(BadRecord, match=r"^the label is null"):
@@ -103,6 +104,7 @@ def test_bad_examples_change_nothing():
     assert model.to_bytes() == uninterrupted("naive-bayes").to_bytes()
 
 
+@pytest.mark.compiled_only
 def test_corrections_reach_the_challenger():
     model = on_trial()
     model.learn_many(["secret", "other"], ["a", "dropped"])
@@ -115,6 +117,7 @@ def test_corrections_reach_the_challenger():
 
 
 @pytest.mark.parametrize("run", [1, 400])
+@pytest.mark.compiled_only
 def test_false_alarms_and_runs_of_one_label_replace_nothing(run):
     model, plain = Adaptive(NaiveBayes("words"), always_alarmed), NaiveBayes("words")
     texts, labels = made_up(4500, ("a", "b"), seed=1)
@@ -159,6 +162,7 @@ def test_a_wrong_detector_fails_at_once(detector):
         Adaptive(NaiveBayes(), detector)
 
 
+@pytest.mark.compiled_only
 async def test_the_engine_keeps_the_replaced_model(tmp_path):
     async def examples(part):
         for text, label in zip(TEXTS[part], LABELS[part], strict=True):

@@ -48,6 +48,7 @@ def test_multi_label_passes_rivers_checks(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", CLASSIFIERS)
+@pytest.mark.compiled_only
 def test_learns_texts_and_in_pipelines(kind):
     assert isinstance(kind(), base.Classifier)
     score = accuracy(kind("words"))
@@ -56,6 +57,7 @@ def test_learns_texts_and_in_pipelines(kind):
     assert accuracy(feature_extraction.BagOfWords() | kind("words")) > 0.6
 
 
+@pytest.mark.compiled_only
 def test_works_in_an_ensemble():
     assert accuracy(ensemble.BaggingClassifier(ours.NaiveBayes(adapt=True), 3, seed=0)) > 0.6
 
