@@ -49,6 +49,11 @@ def translated(cluster: Cluster) -> Iterator[None]:
         yield
     except _REFUSALS as error:
         raise ConfigError(f"Kafka at {cluster.brokers} refuses: {error}") from error
+    except UnicodeDecodeError as error:
+        raise SourceError(
+            f"a record has the header name {error.object[:40]!r}, which is not UTF-8. aiokafka "
+            "cannot read past it: fix its producer, and delete the record from the topic"
+        ) from error
     except TimeoutError:
         raise Unavailable(f"Kafka at {cluster.brokers} is not answering") from None
     except errors.KafkaError as error:

@@ -1,7 +1,6 @@
 """Which cluster to talk to, how to log in, and which topics to use."""
 
 import re
-import ssl
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -77,7 +76,9 @@ class Cluster:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "security"}
 
-    def _context(self) -> ssl.SSLContext:
+    def _context(self) -> Any:
+        import ssl  # slow to load, and every `learn` loads this module
+
         try:
             context = ssl.create_default_context(cafile=self.tls_ca)
         except OSError as error:

@@ -10,7 +10,7 @@ from brokers import until
 from serving import counts, examples, learned, logs, requests, terminate
 
 from streamtext import ConfigError, NaiveBayes, SourceError, load
-from streamtext.kafka import Topics, clients
+from streamtext.kafka import Topics, clients, feed
 from streamtext.kafka.reader import read_to_end
 from streamtext.records import Layout
 from streamtext.service import Service
@@ -171,6 +171,19 @@ async def test_a_topic_that_is_recreated_under_a_running_service_stops_it(rig):
             await rig.broker.send(rig.train, examples(10))  # the broker creates it
             await service.task
     assert load(rig.path).examples == 100
+
+
+async def test_a_recreation_that_the_reader_does_not_meet_is_noticed_too(rig, monkeypatch):
+    monkeypatch.setattr(feed, "_WATCH_S", 0.05)
+    await rig.broker.send(rig.train, examples(100))
+    with pytest.raises(SourceError, match="deleted and re-created"):
+        async with rig.running() as service:
+            consumer = service._feed._reader._consumer
+            consumer.pause(*consumer.assignment())
+            async with rig.broker.admin() as admin:
+                await admin.delete_topics([rig.train])
+            await rig.broker.send(rig.train, examples(300))
+            await service.task
 
 
 async def test_retention_past_the_position_names_the_gap(rig):
