@@ -17,8 +17,10 @@ from functools import cache
 from pathlib import Path
 
 from streamtext import BadRecord, ConfigError, SnapshotError, load
+from streamtext.evaluation.scoreboard import Scoreboard
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.recipe import Recipe
+from streamtext.snapshot import Positions, Span
 
 PIECES = [
     *"aAzZ09 \t\n\0'’#@&<>\\:;=-_./()!?*^",
@@ -109,9 +111,21 @@ def scanner_case(seed):
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
 
 
+def _scored(model, text):
+    """The model's saved figures, as an engine takes them up, with three more examples."""
+    board = Scoreboard(model.context.get("metrics"))
+    board.add(model.test_then_learn([text] * 3, ["x", True, 1]))
+    model.learn_many([text], ["new"], on_error=lambda *_: None)
+    board.lifetime(), board.recent()
+    return board
+
+
 @cache
 def _sound_state(algorithm, seed):
-    state = json.loads(_trained(random.Random(seed), algorithm).to_bytes())
+    model = _trained(random.Random(seed), algorithm)
+    model.context["metrics"] = _scored(model, "good text").state()
+    Positions.of(model).add(Span("kafka:topic:0", 0, 20))
+    state = json.loads(model.to_bytes())
     del state["checksum"]
     return state
 
@@ -153,7 +167,7 @@ def loader_case(algorithm, seed):
     sound = _sound_state(algorithm, seed % 16)
     state = copy.deepcopy(sound)
     for _ in range(chance.choice([1, 1, 2, 4])):
-        name = chance.choice(list(sound)[2:])
+        name = chance.choice([*list(sound)[2:], "context", "context"])
         state[name] = _mutated(state[name], chance)
     try:
         model = load(_document(state))
@@ -164,7 +178,7 @@ def loader_case(algorithm, seed):
     for step in (
         lambda: model.answer(text, explain=True),
         model.telling_features,
-        lambda: model.test_then_learn([text] * 3, ["x", "new", 1]),
+        lambda: _scored(model, text),
         lambda: model.unlearn(text, "x"),
         lambda: model.merge(load(_document(sound))),
         lambda: model.drop_label(1),
