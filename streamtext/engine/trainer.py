@@ -13,6 +13,7 @@ from streamtext.errors import BadRecord, SnapshotError
 from streamtext.evaluation.scoreboard import Scoreboard
 from streamtext.models.batches import Batch, Correction
 from streamtext.models.model import Model
+from streamtext.models.results import Outcomes
 from streamtext.snapshot import Positions
 from streamtext.text.plugins import Plugin
 
@@ -101,7 +102,7 @@ class Trainer:
                     self._learn(batch, run, size)
                     continue
                 self._changed = True
-                if outcomes := await self.aside(batch.learn, self.model, run, self._test):
+                if outcomes := await self.aside(self._learn_slowly, batch, run):
                     self.metrics.add(outcomes)
 
     def _slices(self, batch: Batch) -> Iterator[tuple[range | Correction, int]]:
@@ -126,6 +127,12 @@ class Trainer:
         if outcomes := batch.learn(self.model, run, self._test):
             self.metrics.add(outcomes)
         self.pace.spent(started, size)
+
+    def _learn_slowly(self, batch: Batch, run: range | Correction) -> Outcomes | None:
+        outcomes = batch.learn(self.model, run, self._test)
+        if not self._test and self.model.may_stall(0):
+            self.model.answer("")  # else a refit stays due, and sends every slice to a thread
+        return outcomes
 
     async def _report(self, batch: Batch) -> None:
         for rejected in batch.rejected:

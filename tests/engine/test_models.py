@@ -73,3 +73,13 @@ async def test_a_model_that_drift_replaces_is_kept_beside_the_snapshot(tmp_path)
     assert engine.model.retired == []
     assert load(tmp_path / "m.retired-1").predict_one("c0x1 c0x2") == "a"
     assert load(tmp_path / "m").predict_one("c0x1 c0x2") == "b"
+
+
+@pytest.mark.compiled_only
+async def test_without_metrics_a_due_refit_does_not_keep_learning_in_a_thread():
+    texts, labels = made_up(3000, range(100))
+    engine = Engine(NaiveBayes(), metrics=False)
+    engine.model.learn_many(texts, labels)
+    assert engine.model.may_stall(0)
+    await engine.learn(texts[0], labels[0])
+    assert not engine.model.may_stall(len(texts[1]), labels[1:2])
