@@ -105,7 +105,9 @@ class Contender:
                 await asyncio.sleep(started + n / RATE - time.perf_counter())
                 sent[n] = time.perf_counter()
                 await producer.send(self.ask, orjson.dumps({"id": n, "text": texts[n]}))
-                await producer.send(self.train, examples[n])
+                if n % 10 == 0:  # in tens, or this process and the broker fill a small machine
+                    for example in examples[n : n + 10]:
+                        await producer.send(self.train, example)
 
         async with (
             self.broker.producer() as producer,
