@@ -5,7 +5,7 @@ from streamtext.models.learner cimport Scores
 from streamtext.models.mixer cimport Mixer
 from streamtext.text.vector cimport Vector
 
-cdef double _ALONE, _BESIDE
+cdef double _SOLO, _ALONE, _BESIDE
 
 cdef class Blended(Gradient):
     cdef Bayes bayes
@@ -17,6 +17,8 @@ cdef class Blended(Gradient):
 
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
     cdef void reconsider(self, Py_ssize_t label, double weight)
+
+    @cython.locals(c=Py_ssize_t)
     cdef void blame(self, Py_ssize_t label)
 
     @cython.locals(c=Py_ssize_t)

@@ -11,8 +11,10 @@ from streamtext.text.buffers import Buffer
 from streamtext.text.scanner import Scanner
 from streamtext.text.vector import Vector
 
-_ALONE = 0.65
-_BESIDE = 0.25
+# During a run the regression learns alone, at a gentler rate, and the mix moves to fixed weights.
+_SOLO = 0.4
+_ALONE = 0.28
+_BESIDE = 0.3
 
 
 class Blended(Gradient):
@@ -58,7 +60,10 @@ class Blended(Gradient):
         self.mixer.weights[1] += (_BESIDE - self.mixer.weights[1]) / self.replay.store.count
 
     def blame(self, label: int) -> None:
-        self.errors.softmax(self.scores if self.replay.calm else self.margins, self.labels.count)
+        if not self.replay.calm:
+            for c in range(self.labels.count):
+                self.scores.of[c] = _SOLO * self.margins.of[c]
+        self.errors.softmax(self.scores, self.labels.count)
         self.errors.of[label] -= 1
 
     def effects(self, feature: int, out: Scores) -> None:

@@ -1,0 +1,104 @@
+"""The peers, each on its best path. All but scikit-learn and River get text tokenized beforehand."""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from benchmarks.harness import cpu_seconds
+from streamtext import Features
+from streamtext.text.tokenizer import Tokenizer
+
+Speeds = dict[str, dict[str, float]]  # verb -> peer -> texts per CPU-second
+
+
+def tokenized(texts: list[str]) -> list[str]:
+    tokenizer = Tokenizer(Features())
+    return [" ".join(tokenizer.tokens_of(text)) for text in texts]
+
+
+def write_inputs(folder: Path, lines: list[str], labels: list[str]) -> tuple[Path, Path, str]:
+    """Vowpal Wabbit's file, fastText's file, and the former's option for so many labels."""
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
+    binary = len(numbers) == 2
+    with (folder / "in.vw").open("w") as vw, (folder / "in.ft").open("w") as fasttext:
+        for line, label in zip(lines, labels, strict=True):
+            vw.write(f"{2 * numbers[label] - 3 if binary else numbers[label]} | {line}\n")
+            fasttext.write(f"__label__{numbers[label]} {line}\n")
+    return folder / "in.vw", folder / "in.ft", "--binary" if binary else f"--oaa {len(numbers)}"
+
+
+def vowpal_wabbit(path: Path, task: str, ngrams: int) -> tuple[float, float]:
+    """CPU seconds to learn (which is test-then-train) and to predict, reading its own file."""
+    from vowpalwabbit import Workspace
+
+    model = path.with_suffix(".model")
+    common = f"-d {path} --quiet" + (f" --ngram {ngrams}" if ngrams > 1 else "")
+    Workspace(f"{common} {task} -f {model}").finish()
+    return (
+        cpu_seconds(lambda: Workspace(f"{common} {task}").finish()),
+        cpu_seconds(lambda: Workspace(f"{common} -t -i {model}").finish()),
+    )
+
+
+def fasttext(path: Path, ngrams: int) -> tuple[float, float]:
+    # Its wheel meets NaN on one thread unless fresh memory is zeroed, which this makes glibc do.
+    os.environ["MALLOC_MMAP_THRESHOLD_"] = "65536"
+    try:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(_fasttext, path, ngrams).result()
+    finally:
+        del os.environ["MALLOC_MMAP_THRESHOLD_"]
+
+
+def _fasttext(path: Path, ngrams: int) -> tuple[float, float]:
+    from fasttext import train_supervised
+
+    def learn():
+        return train_supervised(
+            str(path), dim=10, epoch=1, thread=1, wordNgrams=ngrams, bucket=1 << 18, verbose=0
+        )
+
+    lines = [line.partition(" ")[2] for line in path.read_text().split("\n")[:-1]]
+    model = learn()
+    return cpu_seconds(learn), cpu_seconds(lambda: model.predict(lines))
+
+
+def scikit_learn(texts: list[str], labels: list[str], ngrams: int) -> tuple[float, float]:
+    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.naive_bayes import MultinomialNB
+
+    # Its default pattern would make one token of a Chinese sentence.
+    pattern = r"[\u4e00-\u9fff]|\w\w+" if "\u4e00" <= texts[0][:1] <= "\u9fff" else r"\w\w+"
+    hashed = HashingVectorizer(
+        n_features=1 << 18,
+        alternate_sign=False,
+        norm=None,
+        ngram_range=(1, ngrams),
+        token_pattern=pattern,
+    ).transform
+    model, classes = MultinomialNB(), sorted(set(labels))
+    return (
+        cpu_seconds(lambda: model.partial_fit(hashed(texts), labels, classes), 1),
+        cpu_seconds(lambda: model.predict(hashed(texts)), 1),
+    )
+
+
+def batch_speeds(folder: Path, texts: list[str], labels: list[str], ngrams: int) -> Speeds:
+    vw_path, fasttext_path, task = write_inputs(folder, tokenized(texts), labels)
+    seconds = {
+        "Vowpal Wabbit": vowpal_wabbit(vw_path, task, ngrams),
+        "fastText": fasttext(fasttext_path, ngrams),
+        "scikit-learn": scikit_learn(texts, labels, ngrams),
+    }
+    return {
+        verb: {peer: len(texts) / times[place] for peer, times in seconds.items()}
+        for place, verb in enumerate(("learn", "predict"))
+    }
+
+
+def river_model(ngrams: int = 1):
+    from river.feature_extraction import BagOfWords
+    from river.naive_bayes import MultinomialNB
+
+    return BagOfWords(ngram_range=(1, ngrams)) | MultinomialNB()
