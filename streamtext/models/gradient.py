@@ -17,7 +17,7 @@ from streamtext.models.mixer import Mixer
 from streamtext.models.replay import Replay
 from streamtext.text import columns
 from streamtext.text import table as rows
-from streamtext.text.buffers import Buffer, breathe
+from streamtext.text.buffers import Buffer, breathe, zeros
 from streamtext.text.scanner import Scanner
 from streamtext.text.table import Table
 from streamtext.text.vector import Vector
@@ -42,6 +42,7 @@ class Gradient(Learner):
         self.biases = Scores(self.labels.limit)
         self.bias_squares = Scores(self.labels.limit)
         self.replay = Replay(labels, spare_bytes)
+        self.steps = zeros("d", 0)
         self.replayed = Vector()
         self.mixer = Mixer([1.0], self.labels.limit)  # from margins to honest logits
         self.inertia = 1 / self.rate
@@ -56,17 +57,24 @@ class Gradient(Learner):
     def forward(self, vector: Vector) -> int:
         """Fill `margins`. Returns how many of the features are known."""
         table, out, count = self.table, self.margins, self.labels.count
-        for c in range(count):
-            out.of[c] = 0.0
+        if vector.size > len(self.steps):
+            self.steps = zeros("d", 2 * vector.size)
         known = 0
         reach = 0.0
         for i in range(vector.size):
-            row = vector.ids[i] * table.stride
-            value = vector.values[i] * self._step(table.cells[row])
+            value = vector.values[i] * self._step(table.cells[vector.ids[i] * table.stride])
+            self.steps[i] = value
             known += vector.ids[i] < vector.first_new
             reach += value * vector.values[i]
-            for c in range(count):
-                out.of[c] += value * table.cells[row + 1 + c]
+        for c in range(0, count, 4):
+            m0 = m1 = m2 = m3 = 0.0
+            for i in range(vector.size):
+                row, value = vector.ids[i] * table.stride + 1 + c, self.steps[i]
+                m0 += value * table.cells[row]
+                m1 += value * table.cells[row + 1]
+                m2 += value * table.cells[row + 2]
+                m3 += value * table.cells[row + 3]
+            out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
         self.gain = self._norm(vector)
         self.reach = -reach * self.gain * self.gain
         for c in range(count):

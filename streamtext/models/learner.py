@@ -7,7 +7,7 @@ from streamtext.errors import BadRecord
 from streamtext.models.labels import Labels
 from streamtext.text.buffers import Buffer, zeros
 from streamtext.text.scanner import Scanner
-from streamtext.text.table import Table
+from streamtext.text.table import BLOCK, Table
 from streamtext.text.vector import Vector
 
 # Counts are multiples of this, so sums are exact in any order and subtraction undoes addition.
@@ -30,7 +30,7 @@ class Scores:
     """One number for each label."""
 
     def __init__(self, limit: int) -> None:
-        self.of = zeros("d", limit)
+        self.of = zeros("d", limit + BLOCK)
 
     def copy(self, other: "Scores", count: int) -> None:
         for c in range(count):

@@ -13,7 +13,8 @@ cdef class Scorer:
     cdef double alpha, steepest, spread
     cdef bint share, plain, graded
     cdef Py_ssize_t prepared
-    cdef double[::1] slopes, offsets, bases, products
+    cdef double[::1] slopes, offsets, bases, products, trusts
+    cdef long long[::1] rows
 
     @cython.locals(c=Py_ssize_t)
     cdef void refresh(self)
@@ -24,7 +25,7 @@ cdef class Scorer:
 
     @cython.locals(
         table=Table, count=Py_ssize_t, known=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t,
-        trust=double, total=double, value=double, bound=double, amount=double, spread=double,
+        waiting=Py_ssize_t, steepest=double, total=double, value=double, bound=double, amount=double, spread=double,
     )
     cdef Py_ssize_t evidence(self, Vector vector, Scores out) except -1
 
@@ -32,6 +33,14 @@ cdef class Scorer:
     cdef inline double trust(self, Py_ssize_t feature) noexcept
     cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
 
+    @cython.final
+    @cython.locals(
+        table=Table, c=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, trust=double,
+        s0=double, s1=double, s2=double, s3=double, p0=double, p1=double, p2=double, p3=double,
+    )
+    cdef void _multiply(self, Py_ssize_t waiting) noexcept
+
+    @cython.final
     @cython.locals(c=Py_ssize_t)
     cdef void _flush(self, Scores out) noexcept
 

@@ -13,6 +13,7 @@ from streamtext.models.counts import Counts
 from streamtext.models.learner import Scores
 from streamtext.text import tokens as keys
 from streamtext.text.buffers import zeros
+from streamtext.text.table import BLOCK
 from streamtext.text.vector import Vector
 
 
@@ -33,10 +34,12 @@ class Scorer:
         self.prepared = -1
         self.steepest = 0.0
         self.spread = 0.0  # the summed squares of the last vector's known values
-        self.slopes = zeros("d", self.labels.limit)
+        self.slopes = zeros("d", self.labels.limit + BLOCK)
         self.offsets = zeros("d", self.labels.limit)
         self.bases = zeros("d", self.labels.limit)
-        self.products = zeros("d", self.labels.limit)
+        self.products = zeros("d", self.labels.limit + BLOCK)
+        self.rows = zeros("q", 64)  # the features waiting to be multiplied in, and their trust
+        self.trusts = zeros("d", 64)
 
     def refresh(self) -> None:
         if self.prepared != self.counts.version:
@@ -76,8 +79,9 @@ class Scorer:
         for c in range(count):
             out.of[c] = self.bases[c]
             self.products[c] = 1.0
-        known = 0
+        known = waiting = 0
         bound = 1.0  # no product is further from 1 than this
+        steepest = 2 * self.steepest
         amount = spread = 0.0
         for i in range(vector.size):
             row = vector.ids[i] * table.stride
@@ -93,21 +97,46 @@ class Scorer:
                 continue
             known += total > 0  # an unknown feature's factors are 1, so it needs no branch
             if self.plain:
-                trust = self.trust(vector.ids[i])
-                for c in range(count):
-                    self.products[c] *= 1 + trust * table.cells[row + 1 + c] * self.slopes[c]
+                self.rows[waiting] = row + 1
+                self.trusts[waiting] = self.trust(vector.ids[i])
+                waiting += 1
             else:
                 for c in range(count):
                     self.products[c] *= self.factor(vector.ids[i], c)
-            bound *= 1 + 2 * total * self.steepest
-            if bound > 1e100:
-                self._flush(out)
-                bound = 1.0
+            bound *= 1 + steepest * total
+            if bound > 1e200 or waiting == 64:
+                self._multiply(waiting)
+                waiting = 0
+                if bound > 1e200:
+                    self._flush(out)
+                    bound = 1.0
+        self._multiply(waiting)
         self._flush(out)
         for c in range(count):
             out.of[c] += (amount + known) * self.offsets[c]
         self.spread = spread + known
         return known
+
+    def _multiply(self, waiting: int) -> None:
+        table = self.counts.table
+        for c in range(0, self.labels.count, 4):
+            s0, s1, s2, s3 = (
+                self.slopes[c],
+                self.slopes[c + 1],
+                self.slopes[c + 2],
+                self.slopes[c + 3],
+            )
+            p0 = p1 = p2 = p3 = 1.0
+            for i in range(waiting):
+                at, trust = self.rows[i] + c, self.trusts[i]
+                p0 *= 1 + trust * table.cells[at] * s0
+                p1 *= 1 + trust * table.cells[at + 1] * s1
+                p2 *= 1 + trust * table.cells[at + 2] * s2
+                p3 *= 1 + trust * table.cells[at + 3] * s3
+            self.products[c] *= p0
+            self.products[c + 1] *= p1
+            self.products[c + 2] *= p2
+            self.products[c + 3] *= p3
 
     def _flush(self, out: Scores) -> None:
         for c in range(self.labels.count):

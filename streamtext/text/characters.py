@@ -10,7 +10,7 @@ from streamtext.text.buffers import Buffer, zeros
 
 CODE = 0x1FFFFF
 UPPER = 1 << 21
-WIDE = 1 << 22  # not ASCII
+ODD = 1 << 22  # in a stretch, but not an ASCII letter or digit; above any text's length
 ALNUM = 1 << 23  # starts or continues a word
 LETTER = 1 << 24
 MARK = 1 << 25  # belongs to the character before it
@@ -19,6 +19,8 @@ SIGN = 1 << 27  # punctuation
 PLAIN = 1 << 28  # needs no cleaning
 KNOWN = 1 << 29
 UNSTABLE = 1 << 30  # composition may change it
+STRETCH = 1 << 31  # may be part of a token
+WIDE = CODE & ~127  # not ASCII
 
 _UNSPACED = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -40,17 +42,17 @@ _HANGUL_TAILS = ((0x1160, 0x11FF),)
 _LOOKALIKES = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "。": ".", "、": ",", "…": "."}
 _ZERO_WIDTH_SPACE = 0x200B
 
-_tables: dict[bool, Buffer] = {}
+_tables: dict[tuple[bool, bool], Buffer] = {}
 
 
-def table(keep_case: bool) -> Buffer:
+def table(keep_case: bool, signs: bool) -> Buffer:
     """The entries made so far, by code point; 0 where `classify` has yet to be asked."""
-    if keep_case not in _tables:
-        _tables[keep_case] = zeros("I", 0x110000, sparse=True)
-    return _tables[keep_case]
+    if (keep_case, signs) not in _tables:
+        _tables[keep_case, signs] = zeros("I", 0x110000, sparse=True)
+    return _tables[keep_case, signs]
 
 
-def classify(point: int, keep_case: bool) -> int:
+def classify(point: int, keep_case: bool, signs: bool) -> int:
     """The entry for a code point. One that is only KNOWN is to be dropped from the text."""
     original = chr(point)
     if _within(point, _INVISIBLE) or (
@@ -63,11 +65,13 @@ def classify(point: int, keep_case: bool) -> int:
     folded = plain.casefold() if len(plain.casefold()) == 1 else plain.lower()[0]
     character = plain if keep_case else folded
     kind = _kind(character)
+    if kind == SIGN and not signs and character != "'":
+        kind = 0
     entry = KNOWN | kind | (ord(character) if kind else ord(" "))
     if plain.isupper():
         entry |= UPPER
-    if kind and not character.isascii():
-        entry |= WIDE
+    if kind:
+        entry |= STRETCH if character.isascii() and kind & ALNUM else STRETCH | ODD
     if kind == MARK or not unicodedata.is_normalized("NFC", original):
         return entry | UNSTABLE
     return entry if original in "<&\\" else entry | PLAIN

@@ -1,6 +1,7 @@
 cimport cython
 cimport streamtext.text.characters as characters
 cimport streamtext.text.tokens as keys
+cimport streamtext.text.markup as markup
 from streamtext.text.tokens cimport Tokens
 
 cdef Py_ssize_t _MAX_MARKS
@@ -8,7 +9,7 @@ cdef Py_ssize_t _MAX_MARKS
 @cython.final
 cdef class Cleaner:
     cdef unsigned int[::1] table
-    cdef bint keep_case, markup, squeeze
+    cdef bint keep_case, markup, social
 
     @cython.locals(length=Py_ssize_t, i=Py_ssize_t)
     cdef Py_ssize_t load(self, str text, Tokens tokens) except -1
@@ -17,12 +18,15 @@ cdef class Cleaner:
     cdef bint _copy(self, str text, Tokens tokens) except -1
 
     @cython.locals(
-        i=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t, marks=Py_ssize_t, longest=Py_ssize_t,
+        length=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t, marks=Py_ssize_t, longest=Py_ssize_t,
         code="unsigned int", character=Py_UCS4, meant=str,
     )
     cdef Py_ssize_t _clean(self, str text, Tokens tokens, bint compose) except -1
 
     cdef unsigned int _entry(self, unsigned int point) except 0
+
+    @cython.locals(i=Py_ssize_t, code="unsigned int", differs="unsigned int", found="unsigned int")
+    cdef bint _has_run(self, Tokens tokens, Py_ssize_t length) noexcept
 
     @cython.locals(
         i=Py_ssize_t, at=Py_ssize_t, code="unsigned int", letter="unsigned int",

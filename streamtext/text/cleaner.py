@@ -15,13 +15,13 @@ class Cleaner:
     def __init__(self, features: Features) -> None:
         self.keep_case = features.case == "keep"
         self.markup = features.markup
-        self.squeeze = features.social
-        self.table = characters.table(self.keep_case)
+        self.social = features.social
+        self.table = characters.table(self.keep_case, self.social)
 
     def load(self, text: str, tokens: Tokens) -> int:
         """Put `text` at the start of `tokens.codes`, and return its cleaned length."""
         length = len(text) if self._copy(text, tokens) else self._clean(text, tokens, True)
-        if self.squeeze:
+        if self.social and self._has_run(tokens, length):
             length = self._squeeze(tokens, length)
         for i in range(keys.PADDING):
             tokens.codes[length + i] = 0
@@ -44,7 +44,8 @@ class Cleaner:
         """Rewrite what `_copy` left, in place: nothing is replaced by something longer."""
         i = at = marks = longest = 0
         end = -1
-        while i < len(text):
+        length = len(text)
+        while i < length:
             code = tokens.codes[i]
             if not code & characters.PLAIN:
                 character = text[i]
@@ -71,8 +72,17 @@ class Cleaner:
 
     def _entry(self, point: int) -> int:
         if not self.table[point]:
-            self.table[point] = characters.classify(point, self.keep_case)
+            self.table[point] = characters.classify(point, self.keep_case, self.social)
         return self.table[point]  # type: ignore[no-any-return]
+
+    def _has_run(self, tokens: Tokens, length: int) -> bool:
+        """Few texts have one, and this loop is several times faster than cutting."""
+        found = 0
+        for i in range(length - 2):
+            code = tokens.codes[i]
+            differs = (code ^ tokens.codes[i + 1]) | (code ^ tokens.codes[i + 2])
+            found |= code if differs & ~characters.UPPER == 0 else 0
+        return found & characters.LETTER != 0
 
     def _squeeze(self, tokens: Tokens, length: int) -> int:
         """Cut runs of one letter to two, so that "soooo" and "sooo" are one word."""

@@ -3,19 +3,21 @@ cimport streamtext.text.characters as characters
 cimport streamtext.text.tokens as keys
 from streamtext.text.tokens cimport Tokens
 
-cdef unsigned long long _CONTRACTION, _NO, _NOT, _NEVER, _CANNOT, _CANT, _DONT, _DIDNT, _DOESNT
-cdef unsigned long long _ISNT, _WASNT, _WONT, _AINT, _WITHOUT, _NOTHING, _NOR, _CASE_BITS
+cdef unsigned long long _CONTRACTION, _CASE_BITS
 cdef unsigned int _STAR, _BANG
 
-cdef bint _negates(unsigned long long key) noexcept
+cdef Py_ssize_t _slot(unsigned long long key) noexcept
 
 @cython.final
 cdef class Deriver:
     cdef Py_ssize_t negation, prefix, suffix, shortest, longest
+    cdef unsigned long long[::1] negators
     cdef bint capitals, hashtags, active
 
     @cython.locals(i=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, scope=Py_ssize_t, code="unsigned int")
     cdef void derive(self, Tokens tokens)
+
+    cdef inline bint _negates(self, unsigned long long key) noexcept
 
     @cython.locals(i=Py_ssize_t)
     cdef void _capitals(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)

@@ -6,6 +6,7 @@
 
 from streamtext.text import characters
 from streamtext.text import tokens as keys
+from streamtext.text.buffers import zeros
 from streamtext.text.features import Features
 from streamtext.text.tokenizer import packed
 from streamtext.text.tokens import Tokens
@@ -14,25 +15,19 @@ _STAR = ord("*")
 _BANG = ord("!")
 _CASE_BITS = packed(" " * 9)
 _CONTRACTION = packed("n't")
-_NO, _NOT, _NOR, _NEVER, _NOTHING = map(packed, ("no", "not", "nor", "never", "nothing"))
-_CANNOT, _CANT, _DONT, _DIDNT = map(packed, ("cannot", "cant", "dont", "didnt"))
-_DOESNT, _ISNT, _WASNT, _WONT = map(packed, ("doesnt", "isnt", "wasnt", "wont"))
-_AINT, _WITHOUT = map(packed, ("aint", "without"))
+_NEGATORS = "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without"
 
 
-def _negates(key: int) -> bool:
-    if key >= keys.SINGLE:
-        return False
-    key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
-    return key & 0x1FFFFF == _CONTRACTION or key in (
-        _NO, _NOT, _NOR, _NEVER, _NOTHING, _CANNOT, _CANT, _DONT,
-        _DIDNT, _DOESNT, _ISNT, _WASNT, _WONT, _AINT, _WITHOUT,
-    )  # fmt: skip
+def _slot(key: int) -> int:
+    return ((key * keys.STIR) & keys.MASK) >> 55
 
 
 class Deriver:
     def __init__(self, features: Features) -> None:
         self.negation = features.negation
+        self.negators = zeros("Q", 512)  # no two share a slot
+        for word in _NEGATORS.split():
+            self.negators[_slot(packed(word))] = packed(word)
         self.prefix = features.prefix
         self.suffix = features.suffix
         self.shortest, self.longest = features.char_ngrams or (0, 0)
@@ -54,7 +49,7 @@ class Deriver:
             elif not code & characters.ALNUM or code & characters.CODE == 60:
                 scope = 0  # a sign, an emoji, a link or a mention
                 continue
-            if self.negation and _negates(tokens.keys[i]):
+            if self.negation and self._negates(tokens.keys[i]):
                 scope = self.negation
             elif scope:
                 scope -= 1
@@ -68,6 +63,12 @@ class Deriver:
                 self._capitals(tokens, start, end)
             if self.longest:
                 self._pieces(tokens, start, end)
+
+    def _negates(self, key: int) -> bool:
+        key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
+        return key < keys.SINGLE and (
+            key & 0x1FFFFF == _CONTRACTION or self.negators[_slot(key)] == key
+        )
 
     def _capitals(self, tokens: Tokens, start: int, end: int) -> None:
         for i in range(start, end):

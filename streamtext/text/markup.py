@@ -2,7 +2,6 @@
 
 import html
 import re
-from functools import lru_cache
 
 # Inline tags may sit inside a word, as in Mastodon's #<span>tag</span>; the others end one.
 _INLINE = "a|abbr|b|code|del|em|font|i|ins|mark|s|small|span|strike|strong|sub|sup|u|wbr"
@@ -18,17 +17,29 @@ _PIECE = re.compile(
 )
 
 
+_SHORT: dict[str, str] = {}  # the short pieces met so far: a feed uses the same few over and over
+
+
 def read(text: str, start: int) -> tuple[str, int]:
     """What the markup at `start` stands for, and where it ends. Never longer than the markup."""
+    if start + 2 >= len(text) or text[start + 1] == " ":
+        return text[start], start + 1
+    size = 6 if text[start] == "\\" else 5 if text[start + 1] == "a" else 4
+    meant = _SHORT.get(text[start : start + size])
+    # "&amp;" may open a twice-escaped entity, and half a surrogate pair is never remembered.
+    if meant is not None and (size != 5 or text[start + 5 : start + 6] in " "):
+        return meant, start + size
     piece = _PIECE.match(text, start)
     if piece is None:
         return text[start], start + 1
+    meant = "" if piece.lastgroup == "inline" else " "
     if piece.lastgroup == "coded":
-        return _decoded(piece.group()), piece.end()
-    return "" if piece.lastgroup == "inline" else " ", piece.end()
+        meant = _decoded(piece.group())
+    if piece.end() == start + size and meant != "\ufffd" and len(_SHORT) < 4096:
+        _SHORT[piece.group()] = meant
+    return meant, piece.end()
 
 
-@lru_cache(maxsize=1024)
 def _decoded(coded: str) -> str:
     if coded[0] == "&":
         return html.unescape(html.unescape(coded))  # feeds often escape twice

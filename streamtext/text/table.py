@@ -3,6 +3,7 @@
 from streamtext.text.buffers import Buffer, breathe, resized, zeros
 
 BREATH = (1 << 14) - 1  # long loops let other threads run whenever `row & BREATH` is all ones
+BLOCK = 4  # kernels take so many labels at once in registers, and may overshoot a row's end
 
 
 class Table:
@@ -14,7 +15,7 @@ class Table:
         self.cells = zeros("d", 0)
 
     def reserve(self, capacity: int, rows: int) -> None:
-        self.cells = resized(self.cells, capacity * self.stride, rows * self.stride)
+        self.cells = resized(self.cells, capacity * self.stride + BLOCK, rows * self.stride)
         self.capacity = capacity
 
     def stride_for(self, width: int) -> int:
@@ -26,7 +27,7 @@ class Table:
     def widen(self, width: int, rows: int) -> None:
         stride = self.stride_for(width)
         if stride > self.stride:
-            cells = zeros("d", self.capacity * stride)
+            cells = zeros("d", self.capacity * stride + BLOCK)
             for row in range(rows):
                 for column in range(self.width):
                     cells[row * stride + column] = self.cells[row * self.stride + column]

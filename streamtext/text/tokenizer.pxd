@@ -4,24 +4,34 @@ cimport streamtext.text.tokens as keys
 from streamtext.text.cleaner cimport Cleaner
 from streamtext.text.tokens cimport Tokens
 
-cdef unsigned long long _HTTP, _HTTPS, _WWW
-cdef unsigned int _FIRST_FLAG, _LAST_FLAG
+cdef unsigned long long _HTTP, _HTTPS, _WWW, _ONE
+cdef Py_ssize_t _ROOMY
+cdef unsigned int _POUND, _EURO, _FIRST_FLAG, _LAST_FLAG
 
 @cython.final
 cdef class Tokenizer:
     cdef Cleaner cleaner
+    cdef unsigned long long[::1] edges, windows
     cdef bint social
     cdef object custom
 
     @cython.locals(tokens=Tokens)
     cpdef list tokens_of(self, str text)
 
-    @cython.locals(
-        length=Py_ssize_t, i=Py_ssize_t, start=Py_ssize_t, count=Py_ssize_t, code="unsigned int",
-        seen="unsigned int", in_word="unsigned int", key="unsigned long long",
-        starts_token="unsigned int",
-    )
+    @cython.locals(edges=Py_ssize_t, edge=Py_ssize_t, size=Py_ssize_t, start=Py_ssize_t, count=Py_ssize_t)
     cdef void split(self, str text, Tokens tokens)
+
+    @cython.locals(
+        count=Py_ssize_t, i=Py_ssize_t, place="unsigned long long", window="unsigned long long",
+        code="unsigned int", last="unsigned int",
+    )
+    cdef Py_ssize_t _find_stretches(self, Tokens tokens, Py_ssize_t length) except -1
+
+    @cython.locals(code="unsigned int")
+    cdef void _split_stretch(self, Tokens tokens, Py_ssize_t i, Py_ssize_t end)
+
+    @cython.locals(end=Py_ssize_t, key="unsigned long long")
+    cdef Py_ssize_t _word(self, Tokens tokens, Py_ssize_t start) except -1
 
     cdef void _split_custom(self, str text, Tokens tokens)
 
@@ -31,13 +41,13 @@ cdef class Tokenizer:
     @cython.locals(end=Py_ssize_t)
     cdef Py_ssize_t _link(self, Tokens tokens, Py_ssize_t start, unsigned long long key) except -1
 
-    @cython.locals(end=Py_ssize_t, sign=Py_UCS4, glued=bint)
+    @cython.locals(end=Py_ssize_t, sign="unsigned char", glued=bint)
     cdef Py_ssize_t _sign(self, Tokens tokens, Py_ssize_t start) except -1
 
-    @cython.locals(end=Py_ssize_t, eyes=Py_UCS4, mouth=Py_UCS4)
+    @cython.locals(end=Py_ssize_t, eyes="unsigned char", mouth="unsigned char")
     cdef Py_ssize_t _emoticon(self, Tokens tokens, Py_ssize_t start) except -1
 
-cdef Py_UCS4 _at(Tokens tokens, Py_ssize_t index) noexcept
+cdef unsigned char _at(Tokens tokens, Py_ssize_t index) noexcept
 cdef bint _is_flag(unsigned int code) noexcept
 cdef Py_ssize_t _name_end(Tokens tokens, Py_ssize_t end) noexcept
 cpdef unsigned long long packed(str word)

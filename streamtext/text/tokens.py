@@ -46,8 +46,9 @@ class Tokens:
         self.used = self.count = 0
         if self.code_capacity > _ROOMY + 16 * length:
             self.code_capacity = self.capacity = 0  # give back what one huge text took
-        self.reserve_codes(length + PADDING)
-        self.reserve(length + 1)
+        if length + PADDING > self.code_capacity or length >= self.capacity:
+            self.reserve_codes(length + PADDING)
+            self.reserve(length + 1)
 
     def reserve_codes(self, more: int) -> None:
         if self.used + more > self.code_capacity:
@@ -92,19 +93,17 @@ class Tokens:
 
     def add_marked(self, before: int, start: int, end: int, after: int) -> int:
         """Add a span with an ASCII character before it, after it or both; 0 stands for none."""
-        self.reserve_codes(end - start + 2)
+        if self.used + end - start + 2 > self.code_capacity:
+            self.reserve_codes(end - start + 2)
         first = at = self.used
-        if before:
-            self.codes[at] = before
-            at += 1
+        self.codes[at] = before
+        at += before != 0
         for i in range(start, end):
             self.codes[at] = self.codes[i]
             at += 1
-        if after:
-            self.codes[at] = after
-            at += 1
-        self.used = at
-        return self.add(first, at)
+        self.codes[at] = after
+        self.used = at + (after != 0)
+        return self.add(first, self.used)
 
     def add_text(self, token: str, split: bool = False) -> int:
         """Add a token as it is spelled; with `split`, one for each part between spaces."""
@@ -120,7 +119,7 @@ class Tokens:
                 point = 0x2423  # a space in a feature's name joins an n-gram
             elif point == 0 or 0xD800 <= point <= 0xDFFF:
                 point = 0xFFFD
-            self.codes[at] = point | characters.ALNUM | (characters.WIDE if point > 127 else 0)
+            self.codes[at] = point | characters.ALNUM
             at += 1
         self.used = at
         return self.add(start, at)
@@ -147,6 +146,6 @@ class Tokens:
             key = self.keys[i]
             if key >= LONG:
                 key = self.hash_of(self.starts[i], self.ends[i], 0)
-            total = ((total ^ key) * STIR) & MASK
-            total ^= total >> 32
+            key = (key * STIR) & MASK
+            total = (9 * total + (key ^ (key >> 32))) & MASK
         return total

@@ -7,7 +7,7 @@ from streamtext.text.tokens cimport Tokens
 from streamtext.text.vector cimport Vector
 
 cdef unsigned long long _ID_MASK
-cdef Py_ssize_t _OWN_BYTES, _MAX_FEATURES, _MAX_SPELLING
+cdef Py_ssize_t _OWN_BYTES, _CACHED, _MAX_FEATURES, _MAX_SPELLING
 
 cdef unsigned long long _hash(unsigned long long key) noexcept
 cdef unsigned long long _pair(unsigned long long first, unsigned long long second) noexcept
@@ -23,6 +23,7 @@ cdef class Vocabulary:
     cdef unsigned char[::1] spelling
     cdef bytearray utf8
     cdef Py_ssize_t written
+    cdef int[::1] likely
     cdef list tables
     cdef Tokens scratch
 
@@ -35,10 +36,16 @@ cdef class Vocabulary:
     cpdef Py_ssize_t headroom(self) noexcept
 
     @cython.locals(i=Py_ssize_t)
-    cdef void look_up(self, Tokens tokens, Vector vector, bint grow)
+    cdef void look_up(self, Tokens tokens, Vector vector, bint grow) noexcept
 
-    @cython.locals(i=Py_ssize_t, first=int, second=int, touched="unsigned int")
+    @cython.locals(i=Py_ssize_t, first=int, second=int, key="unsigned long long", pairs=Tokens)
     cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow)
+
+    @cython.locals(
+        table=Table, touched="unsigned int", start=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t,
+        hashed="unsigned int", entry="unsigned int", other="unsigned int", feature=Py_ssize_t,
+    )
+    cdef void _fetch(self, Tokens tokens) noexcept
 
     @cython.locals(
         hashed="unsigned long long", slot="unsigned int", tag="unsigned int", entry="unsigned int",

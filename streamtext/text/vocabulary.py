@@ -14,6 +14,7 @@ from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
+_CACHED = 1 << 15  # a smaller vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
 # For each feature: its key, its spelling's offset, up to four slots, and five bytes to prune it.
@@ -46,6 +47,7 @@ class Vocabulary:
         self.scratch = Tokens()
         self.utf8 = bytearray(256)  # the name being written
         self.written = 0
+        self.likely = zeros("i", 64)
         self.measure()
         self._index(1024)
 
@@ -75,6 +77,8 @@ class Vocabulary:
 
     def look_up(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
         """Fill `vector` with each token's id, or -1. To `grow`, first call `reserve`."""
+        if self.size > _CACHED:
+            self._fetch(tokens)
         for i in range(tokens.count):
             vector.ids[i] = self.find(tokens.keys[i], tokens, i, grow)
             vector.values[i] = 1.0
@@ -84,20 +88,41 @@ class Vocabulary:
         self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
     ) -> None:
         """Append the pairs of two runs of `vector`, which start at `firsts` and `seconds`."""
-        # Fetch every slot first: these cache misses overlap, which those of probing cannot.
-        touched = 0
-        for i in range(count):
-            first, second = vector.ids[firsts + i] & _ID_MASK, vector.ids[seconds + i] & _ID_MASK
-            touched |= self.slots[_hash(_pair(first, second)) & self.mask]
-        self.touched = touched
+        pairs = self.scratch
+        pairs.clear(count)
+        pairs.count = count
         for i in range(count):
             first, second = vector.ids[firsts + i], vector.ids[seconds + i]
-            if first < 0 or second < 0:
-                vector.ids[vector.size + i] = -1
-            else:
-                vector.ids[vector.size + i] = self.find(_pair(first, second), self.scratch, 0, grow)
+            pairs.keys[i] = _pair(first, second) if first | second >= 0 else 0
+        if self.size > _CACHED:
+            self._fetch(pairs)
+        for i in range(count):
+            key = pairs.keys[i]
+            vector.ids[vector.size + i] = self.find(key, pairs, i, grow) if key else -1
             vector.values[vector.size + i] = 1.0
         vector.size += count
+
+    def _fetch(self, tokens: Tokens) -> None:
+        """Bring each token's slot, key and row into the cache.
+
+        Without branches these misses overlap; between the branches of `find` they come one by one.
+        """
+        table = self.tables[len(self.tables) - 1] if self.tables else None
+        touched = 0
+        for start in range(0, tokens.count, 64):
+            count = min(tokens.count - start, 64)
+            for i in range(count):
+                hashed = _hash(tokens.keys[start + i])
+                entry = self.slots[hashed & self.mask]
+                other = self.slots[(hashed + 1) & self.mask]
+                entry = other if (entry ^ hashed) > self.mask else entry
+                self.likely[i] = entry & self.mask if (entry ^ hashed) <= self.mask else 0
+            for i in range(count):
+                feature = max(self.likely[i], 1) - 1
+                touched += self.keys[feature] != 0
+                if table is not None:
+                    touched += table.cells[feature * table.stride] > 0
+        self.touched = touched
 
     def find(self, key: int, tokens: Tokens, index: int, grow: bool) -> int:
         """The id of `key`, which token `index` spells if it is LONG; -1 if it has none."""
@@ -175,7 +200,7 @@ class Vocabulary:
         if 2 * features > self.mask:
             slots = self.mask + 1
             while 2 * features >= slots:
-                slots *= 4 if slots < 1 << 18 else 2
+                slots *= 4 if slots < 1 << 20 else 2
             self._index(slots)
 
     def _index(self, slots: int) -> None:

@@ -1,0 +1,110 @@
+import random
+from collections import Counter
+
+import pytest
+
+from streamtext import BadRecord, ConfigError, Features
+from streamtext.text.named import MAX_TEXT
+from streamtext.text.scanner import Scanner
+
+
+def bag(document, preset="words", **changes):
+    scanner = Scanner(Features.preset(preset, **changes), 1 << 26)
+    found = Counter()
+    for feature, value in scanner.scan(document, True).items():
+        found[scanner.vocabulary.name(feature)] += value
+    return found
+
+
+def test_presets():
+    assert bag("a b a") == {"a": 2, "b": 1}
+    assert bag("a b a b", "bigrams") == {"a": 2, "b": 2, "a b": 2, "b a": 1}
+    assert bag("lovely lovely #day", "social") == dict.fromkeys(
+        ["lovely", "lovel*", "#day", "day", "lovely lovely", "lovely #day"], 1
+    )
+
+
+@pytest.mark.parametrize(
+    "negator",
+    "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without "
+    "don't shouldn’t NOT".split(),
+)
+@pytest.mark.parametrize("case", ["lower", "keep"])
+def test_negation_marks_three_words(negator, case):
+    found = bag(f"{negator} a b c d", negation=3, case=case)
+    assert {"!a", "!b", "!c", "d"} < set(found)
+    assert len(found) == 5
+
+
+def test_negation_ends_at_a_sign():
+    assert set(bag("not bad, good", "social", ngrams=1)) == {"not", "!bad", ",", "good"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "text", "expected"),
+    [
+        ({"ngrams": 3}, "a b c", ["a", "b", "c", "a b", "b c", "a b c"]),
+        ({"prefix": 3, "suffix": 2}, "héllo x", ["héllo", "x", "hél*", "*lo"]),
+        ({"char_ngrams": (2, 3)}, "ab", ["ab", "[_a]", "[ab]", "[b_]", "[_ab]", "[ab_]"]),
+        ({"case": "mark"}, "WOW Wow I", ["wow", "i", "<caps>"]),
+        ({"stop_words": "english", "ngrams": 2}, "the cat is not", ["cat", "not", "cat not"]),
+        ({"stop_words": ["Don’t", "É"]}, "don't go é", ["go"]),
+        ({"vocabulary": ["Cat"]}, "a cat sat", ["cat"]),
+        ({"stemmer": lambda word: word.rstrip("s")}, "cats cat dogs", ["cat", "dog"]),
+    ],
+)
+def test_feature_settings(changes, text, expected):
+    assert set(bag(text, **changes)) == set(expected)
+
+
+def test_metadata_and_ready_bags():
+    metadata = {"author": "x", "new": True, "stars": 4, "fans": 5000, "tags": ["a"], "no": None}
+    assert set(bag(("hi", metadata), "bigrams")) == {
+        *("hi", "author=x", "new=true", "stars=4", "fans=~4096", "tags=a")
+    }
+    assert bag({"good": 2.5, "kind": "x", "zero": 0}) == {"good": 2.5, "kind=x": 1}
+
+
+@pytest.mark.parametrize(
+    "document", [None, 5, b"bytes", ("text", 3), ("text", {"a": {}}), {"a": float("nan")}]
+)
+def test_bad_documents_are_refused(document):
+    with pytest.raises(BadRecord):
+        bag(document)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"ngrams": 0}, {"case": "x"}, {"char_ngrams": (3, 2)}, {"stop_words": "the"}, {"norm": 0}],
+)
+def test_bad_settings_name_themselves(changes):
+    with pytest.raises(ConfigError, match=next(iter(changes))):
+        Features(**changes)
+
+
+def test_the_text_limit_is_stated():
+    with pytest.raises(BadRecord, match="limit is 2,000,000"):
+        bag("a" * (MAX_TEXT + 1))
+
+
+@pytest.mark.compiled_only
+@pytest.mark.parametrize(
+    "unit", ["ab", "😍", "\u0301\u0316", "<a ", "<a b=", "&a", "@", "#a", "a'"]
+)
+def test_texts_at_the_limit_are_read(unit):
+    """Any of these would outlast the test's time limit if it took quadratic time."""
+    scanner = Scanner(Features.preset("social"), 1 << 28)
+    assert scanner.scan("x" + unit * ((MAX_TEXT - 1) // len(unit)), True).items()
+
+
+def test_the_vocabulary_is_exact():
+    chance = random.Random(0)
+    vocabulary = Scanner(Features(), 1 << 26).vocabulary
+    ids = {}
+    for _ in range(4000):
+        parts = ["".join(chance.choices("ab\x7fé好😀", k=chance.randint(1, 12))) for _ in range(2)]
+        name = " ".join(parts[: chance.randint(1, 2)])
+        assert vocabulary.id_of(name) == ids.get(name, vocabulary.id_of(name))
+        assert ids.setdefault(name, vocabulary.id_of(name, True)) == vocabulary.id_of(name)
+    assert {vocabulary.name(feature): feature for feature in ids.values()} == ids
+    assert vocabulary.id_of("never seen") == vocabulary.id_of("") == -1
