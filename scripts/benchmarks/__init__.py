@@ -1,1 +1,1 @@
-"""Benchmarks. Each module with a `run` yields `Row`s, measured side by side in one run."""
+"""Benchmarks. A module's `run` yields `Row`s measured side by side; its `tables`, other figures."""

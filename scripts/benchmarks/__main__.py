@@ -21,3 +21,6 @@ if __name__ == "__main__":
             print("|---|---|---|---|---|")
             for row in module.run():
                 print(row, flush=True)
+        for head, *rows in getattr(module, "tables", tuple)():
+            lines = [head, ["---"] * len(head), *rows]
+            print("", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)

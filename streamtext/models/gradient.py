@@ -94,7 +94,8 @@ class Gradient(Learner):
         if not scored:
             self.score(vector)
         revisions = self.replay.observe(label)
-        if self.replay.settled(label):
+        # A text with no new feature may be a repeat, which would flatter the margins.
+        if self.replay.settled(label) and vector.first_new < self.scanner.vocabulary.size:
             self.calibrate(label, weight)
         self.blame(label)
         self.add(vector, weight)

@@ -247,10 +247,10 @@ def test_the_cap_holds_and_telling_words_survive(make):
     twin = load(model.to_bytes())
     for each in model, twin:
         each.learn_many(texts[:150], LABELS[:150])
+    assert twin.to_bytes() == model.to_bytes()
     assert model.inexact == ("pruned",)
     assert model.bytes_used <= 1_000_000
     assert likeliest(model, "c2x3 c2x4 c2x5") == "neutral"
-    assert twin.to_bytes() == model.to_bytes()
 
 
 @pytest.mark.compiled_only
