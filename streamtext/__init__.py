@@ -33,13 +33,16 @@ from streamtext.version import VERSION as __version__
 if TYPE_CHECKING:
     from streamtext.engine import Engine, Example, Rejected
     from streamtext.goml import from_goml
+    from streamtext.kafka import Cluster, Topics
     from streamtext.models.adaptive import Adaptive
+    from streamtext.service import Service
     from streamtext.training.assess import evaluate
 
 __all__ = [
     "Adaptive",
     "BadRecord",
     "Blend",
+    "Cluster",
     "ConfigError",
     "Engine",
     "Example",
@@ -52,9 +55,11 @@ __all__ = [
     "NaiveBayes",
     "Prediction",
     "Rejected",
+    "Service",
     "SnapshotError",
     "SourceError",
     "StreamtextError",
+    "Topics",
     "__version__",
     "evaluate",
     "from_goml",
@@ -64,6 +69,9 @@ __all__ = [
 # Importing asyncio takes longer than all the rest, and scoring a file does not need it.
 _LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine") | {
     "Adaptive": "streamtext.models.adaptive",
+    "Cluster": "streamtext.kafka",
+    "Topics": "streamtext.kafka",
+    "Service": "streamtext.service",
     "evaluate": "streamtext.training.assess",
     "from_goml": "streamtext.goml",
 }

@@ -4,6 +4,7 @@ import logging
 from operator import eq
 from typing import Any
 
+from streamtext.errors import SnapshotError
 from streamtext.evaluation.figures import Figures, figures
 from streamtext.evaluation.tally import Tally
 from streamtext.models import numbering as numberings
@@ -29,18 +30,31 @@ class Scoreboard:
 
     def __init__(self, state: dict[str, Any] | None = None, detector: Plugin | None = None) -> None:
         self._tally = Tally(_MOST_PAIRS)
-        self._numbering = Numbering(names=state["labels"] if state else ())
+        self._numbering = Numbering()
         self._window = Outcomes(False)
-        self._drift = state["drift"] if state else None
-        self._monitor = None if detector is None else Monitor(detector, self._drift)
+        self._drift = None
+        try:
+            if state:
+                self._restore(state)
+            self._monitor = None if detector is None else Monitor(detector, self._drift)
+        except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+            raise SnapshotError(f"the snapshot's metrics are not valid: {error!r}") from error
         if self._monitor is not None:
             self._monitor.prepare()
-        if state:
-            self._tally.restore(state["lifetime"])
-            self._window.multi = state["lifetime"]["multi"]
-            for name in _COLUMNS:
-                items = [tuple(x) if isinstance(x, list) else x for x in state["recent"][name]]
-                setattr(self._window, name, items)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self._numbering = Numbering(names=state["labels"])
+        self._drift = state["drift"]
+        self._tally.restore(state["lifetime"])
+        self._window.multi = state["lifetime"]["multi"]
+        for name in _COLUMNS:
+            items = [tuple(x) if isinstance(x, list) else x for x in state["recent"][name]]
+            setattr(self._window, name, items)
+            if len(items) != len(self._window.truths):
+                raise ValueError("the recent outcomes differ in length")
+        # Whatever else is wrong shows now, rather than in the middle of a stream.
+        self.lifetime()
+        self.recent()
 
     def add(self, outcomes: Outcomes) -> None:
         if len(self._numbering.names) > len(outcomes.labels) + _MOST_DEPARTED:

@@ -114,8 +114,8 @@ class Tally:
         self.multi, self.loss, self.labelled = state["multi"], state["loss"], state["labelled"]
         self.examples, self.correct = state["examples"], state["correct"]
         self.repeats, self.previous = state["repeats"], state["previous"]
-        for i in range(3 * _BINS):
-            self.bins[i] = state["bins"][i]
+        for i, value in zip(range(3 * _BINS), state["bins"], strict=True):
+            self.bins[i] = value
         self._widen(len(state["rows"]) // _ROW)
         for i in range(_ROW * self.width):
             self.rows[i] = state["rows"][i]

@@ -26,7 +26,7 @@ cdef class Bayes(Learner):
     cdef double refit_cost(self, double examples) noexcept
     cdef inline double _scale(self) noexcept
 
-    @cython.locals(index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
+    @cython.locals(work=Py_ssize_t, index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
     cdef void _refit(self)
 
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)

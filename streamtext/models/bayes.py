@@ -81,6 +81,7 @@ class Bayes(Learner):
         self.sample.trim()
         self.calibration.begin(self.sample.store.count)
         vector = self.held_out
+        work = 0
         for key in sorted(self.sample.places):
             index = self.sample.places[key]
             self.sample.store.load(index, vector)
@@ -95,7 +96,9 @@ class Bayes(Learner):
             finally:
                 self.labels.tally(label, 0, mass)
                 self.give_back(vector, label)
-            if index & 31 == 31:
+            work += (vector.size + 20) * (self.labels.count + 8)
+            if work > 100_000:
+                work = 0
                 breathe()
         self.calibration.fit()
 

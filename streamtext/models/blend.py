@@ -13,8 +13,8 @@ from streamtext.text.vector import Vector
 
 # During a run the regression learns alone, at a gentler rate, and the mix moves to fixed weights.
 _SOLO = 0.4
-_ALONE = 0.28
-_BESIDE = 0.3
+_ALONE = 0.34
+_BESIDE = 0.36
 
 
 class Blended(Gradient):

@@ -8,7 +8,7 @@ cimport streamtext.text.table as rows
 from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 
-cdef double _FLOOR, _BIAS_RATE
+cdef double _FLOOR, _BIAS_RATE, _OWN_SHARE
 
 cdef class Gradient(Learner):
     cdef Table table
@@ -35,6 +35,7 @@ cdef class Gradient(Learner):
     @cython.locals(label=Py_ssize_t, weight=double)
     cdef void revise(self, Py_ssize_t index)
 
+    @cython.locals(c=Py_ssize_t)
     cdef void reconsider(self, Py_ssize_t label, double weight)
     cdef void calibrate(self, Py_ssize_t label, double weight)
     cdef void blame(self, Py_ssize_t label)

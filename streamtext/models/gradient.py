@@ -24,6 +24,9 @@ from streamtext.text.vector import Vector
 
 _FLOOR = 0.003  # under G: a feature's first example moves it only so far
 _BIAS_RATE = 0.3
+# The other examples have adjusted to one that is taken out, so it looks harder than a new one.
+# Giving it back this measured share of its own pull keeps the mixer from learning to doubt.
+_OWN_SHARE = 0.05
 
 
 class Gradient(Learner):
@@ -115,8 +118,11 @@ class Gradient(Learner):
         self.replay.note(index, self.errors)
 
     def reconsider(self, label: int, weight: float) -> None:
-        """Fill `margins` for `replayed`. Left out of the sums, it is as good as a new example."""
-        self.score(self.replayed)
+        """Fill `margins` for `replayed`. Left out of the sums, it can teach the mixer."""
+        self.forward(self.replayed)
+        for c in range(self.labels.count):
+            self.mixer.inputs[c] = self.margins.of[c] - _OWN_SHARE * self.reach * self.errors.of[c]
+        self.mixer.mix(self.scores, self.labels.count)
         self.calibrate(label, weight)
 
     def calibrate(self, label: int, weight: float) -> None:

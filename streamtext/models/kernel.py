@@ -21,8 +21,9 @@ _MAX_WEIGHT = 1e9
 
 
 def checked_weight(weight: Any) -> float:
-    if isinstance(weight, (float, int, Real)) and _MIN_WEIGHT <= weight <= _MAX_WEIGHT:
-        return shared.quantised(float(weight))
+    number: Any = weight if isinstance(weight, (float, int, Real)) else 0
+    if _MIN_WEIGHT <= number <= _MAX_WEIGHT:
+        return shared.quantised(float(number))
     raise BadRecord("the weight must be a number from 0.000001 to 1,000,000,000", "weight")
 
 
@@ -187,7 +188,7 @@ class Kernel:
 
     def may_stall(self, characters: int, labels: Any) -> bool:
         """Whether learning these, or with none the next answer, could take some milliseconds."""
-        if self.learner.refit_cost(len(labels)) > 1e6:
+        if self.learner.refit_cost(len(labels)) > 2e5:
             return True
         if self.vocabulary.size < 50_000 or not (characters or labels):
             return False
@@ -199,7 +200,7 @@ class Kernel:
                     return True
             except BadRecord:
                 continue
-        return self.vocabulary.headroom() < 2 * characters
+        return self.vocabulary.headroom() < characters // 2
 
     def settle(self) -> None:
         """Before a change: finish the states that are still being read."""

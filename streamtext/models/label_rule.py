@@ -52,6 +52,6 @@ def key_of(label: Any, exact: bool = False) -> str:
     text = text_of(checked(label))
     if exact:
         return text
-    text = unicodedata.normalize("NFC", text.strip().casefold())
+    text = unicodedata.normalize("NFKC", text).strip().casefold()
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text

@@ -52,6 +52,8 @@ class Mixer:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        for k in range(self.size):
-            self.weights[k] = columns.weight(state["weights"][k])
-            self.squares[k] = max(columns.number(state["squares"][k]), 1.0)
+        for k, weight, square in zip(
+            range(self.size), state["weights"], state["squares"], strict=True
+        ):
+            self.weights[k] = columns.weight(weight)
+            self.squares[k] = max(columns.number(square), 1.0)

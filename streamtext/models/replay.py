@@ -51,7 +51,7 @@ class Replay:
         noise = 3 / _WINDOW + 4 * math.sqrt(usual * (1 - usual) / (2 * _WINDOW))
         # A run is beyond chance, and beyond the swings of a live stream: the odds have quadrupled.
         running = share > usual + noise and share * (1 - usual) > 4 * usual * (1 - share)
-        if share > 0.9 and self.seen_total > 2 * _WINDOW and (running or usual == 1):
+        if self.seen_total > _WINDOW and (usual == 1 or (running and share > usual + 0.15)):
             self.uneven = True
         self.calm = 0 if running else min(self.calm + 1, _CALM)
         return int(min(_FEWEST + share / usual - 0.5, _MOST)) if running else 0

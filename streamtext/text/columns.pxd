@@ -9,7 +9,7 @@ cpdef double number(object value) except? -1
 @cython.locals(row=Py_ssize_t)
 cpdef list _names(Vocabulary vocabulary, Table one, Table other, Py_ssize_t start, Py_ssize_t stop)
 
-@cython.locals(ids="int[::1]", count=Py_ssize_t, i=Py_ssize_t, feature=int, listed=list)
+@cython.locals(ids="int[::1]", count=Py_ssize_t, feature=int)
 cpdef object read_names(Vocabulary vocabulary, object names)
 
 @cython.locals(row=Py_ssize_t, value=double, gap=Py_ssize_t, items=list, whole="long long")

@@ -4,7 +4,7 @@ import base64
 from functools import partial
 from typing import Any
 
-from streamtext.text.buffers import Buffer, breathe, zeros
+from streamtext.text.buffers import Buffer, breathe, resized, zeros
 from streamtext.text.slices import Slices, unpack
 from streamtext.text.table import Table
 from streamtext.text.vocabulary import Vocabulary
@@ -44,19 +44,20 @@ def _names(vocabulary: Vocabulary, one: Any, other: Any, start: int, stop: int) 
 
 def read_names(vocabulary: Vocabulary, names: Any) -> Buffer:
     """Add the named features. Returns the id of each in turn, and -1 for None."""
-    listed = list(names)
-    count = len(listed)
-    ids = zeros("i", count)
-    for i in range(count):
-        name = listed[i]
+    ids = zeros("i", 1024)
+    count = 0
+    for name in names:
         feature = -1
         if name is not None:
             if type(name) is str and (len(name) < 32 or name.count(" ") < _LONGEST_NGRAM):
                 feature = vocabulary.id_of(name, True)
             if feature < 0:
-                raise ValueError(f"feature {i} has no valid name")
-        ids[i] = feature
-        if i & 4095 == 4095:
+                raise ValueError(f"feature {count} has no valid name")
+        if count == len(ids):
+            ids = resized(ids, 4 * count, count)
+        ids[count] = feature
+        count += 1
+        if count & 2047 == 0:
             breathe()
     return memoryview(ids)[:count]
 
@@ -127,6 +128,8 @@ def read_rows(table: Table, ids: Buffer, count: int, strings: Any) -> None:
         return
     features, cells = ids, found
     for row in range(count):
+        if row & 4095 == 4095:
+            breathe()
         for column in range(table.width):
             value = cells[row * table.width + column]
             if not -LARGEST <= value <= LARGEST:

@@ -2,7 +2,7 @@
 
 from streamtext.text.buffers import Buffer, breathe, resized, zeros
 
-BREATH = (1 << 14) - 1  # long loops let other threads run whenever `row & BREATH` is all ones
+BREATH = (1 << 12) - 1  # long loops let other threads run whenever `row & BREATH` is all ones
 BLOCK = 4  # kernels take so many labels at once in registers, and may overshoot a row's end
 
 

@@ -257,7 +257,7 @@ class Vocabulary:
 
     def _put(self, point: int) -> int:
         if self.written + 4 > len(self.utf8):
-            self.utf8 += self.utf8
+            self.utf8 = self.utf8 + self.utf8
         if point < 128:
             self.utf8[self.written] = point
             self.written += 1

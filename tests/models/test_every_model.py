@@ -148,6 +148,12 @@ def test_settings_survive_loading(make):
         load(model.to_bytes())
 
 
+def test_very_long_words_survive_loading(make):
+    model = make()
+    model.learn_many(["ab" * 5000, "éx" * 500], [0, 1])
+    assert likeliest(load(model.to_bytes()), "éx" * 500) == 1
+
+
 def test_labels_keep_their_first_spelling_and_type(make):
     model = make()
     for label in (1, 1.0, "1", " 1.0 ", True, "TRUE", "Negative", " negative"):
