@@ -46,11 +46,11 @@ def _queue(texts, labels):
     def call(features, verb):
         getattr(NaiveBayes(features), verb)(texts, labels)
 
-    count = len(texts)
+    count, draining = len(texts), over_a_queue(drain)
     for features in "words", "social":
         for metrics, verb in (True, "test_then_learn"), (True, "learn_many"), (False, "learn_many"):
             ours = over_a_queue(partial(consume, features, metrics))
-            floor = over_a_queue(drain) + cpu_seconds(partial(call, features, verb), 5)
+            floor = draining + cpu_seconds(partial(call, features, verb), 5)
             work = f"`Engine.consume`, `{features}`{'' if metrics else ', `metrics=False`'}"
             yield Row(work, count / ours, f"draining + `{verb}`", count / floor, 1 / 1.5)
 
@@ -132,12 +132,12 @@ async def _round(path, texts, labels, real):
 def _stalls(folder):
     texts, labels = new_words(FEATURES)
     real = {name: corpus(name) for name in ("tweeteval_sentiment", "20newsgroups", "banking77")}
-    # The best of three, since the system too can stop a process for a moment.
-    rounds = [asyncio.run(_round(folder / str(n), texts, labels, real)) for n in range(3)]
+    # The better of two, since the system too can stop a process for a moment.
+    rounds = [asyncio.run(_round(folder / str(n), texts, labels, real)) for n in range(2)]
     river = _river(1)
     for text, label in zip(texts, labels, strict=True):
         river.learn_one(text, label)
-    pickling_ms = 1000 * cpu_seconds(lambda: pickle.dumps(river))
+    pickling_ms = 1000 * cpu_seconds(lambda: pickle.dumps(river), 1)
     for work in rounds[0]:
         against = ("a bound of", FEW_MS, 1)
         if work.startswith("saving"):

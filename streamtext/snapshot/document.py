@@ -37,7 +37,7 @@ class NotASnapshot(SnapshotError):
 
 
 class Encoding:
-    """A state's document, in pieces that each take under a millisecond. Uses the state up."""
+    """A state's document, in pieces that each take about a millisecond. Uses the state up."""
 
     def __init__(self, state: dict[str, Any]) -> None:
         self._state = state
