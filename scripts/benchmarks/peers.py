@@ -1,4 +1,4 @@
-"""The peers, each on its best path. All but scikit-learn and River get text tokenized beforehand."""
+"""The peers, each on its best path. Vowpal Wabbit and fastText get text tokenized beforehand."""
 
 import multiprocessing
 import os

@@ -190,7 +190,7 @@ class Tokenizer:
 
 def _at(tokens: Tokens, index: int) -> int:
     """The character at `index`, and 128 for any that is not ASCII."""
-    return min(tokens.codes[index] & characters.CODE, 128)  # type: ignore[no-any-return]
+    return min(tokens.codes[index] & characters.CODE, 128)
 
 
 def _is_flag(code: int) -> bool:

@@ -185,7 +185,7 @@ def test_a_bad_example_changes_nothing(make, example):
 def test_a_batch_names_or_reports_its_bad_items(make):
     model, errors = make(max_labels=2), []
     model.learn_many(
-        "a b c d".split(), [1, None, 2, 3], on_error=lambda *error: errors.append(error)
+        ["a", "b", "c", "d"], [1, None, 2, 3], on_error=lambda *error: errors.append(error)
     )
     assert [(i, error.reason) for i, error in errors] == [(1, "label"), (3, "too_many_labels")]
     assert model.examples == 2

@@ -26,8 +26,26 @@ def test_presets():
 
 @pytest.mark.parametrize(
     "negator",
-    "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without "
-    "don't shouldn’t NOT".split(),
+    [
+        "no",
+        "not",
+        "nor",
+        "never",
+        "nothing",
+        "cannot",
+        "cant",
+        "dont",
+        "didnt",
+        "doesnt",
+        "isnt",
+        "wasnt",
+        "wont",
+        "aint",
+        "without",
+        "don't",
+        "shouldn’t",
+        "NOT",
+    ],
 )
 @pytest.mark.parametrize("case", ["lower", "keep"])
 def test_negation_marks_three_words(negator, case):

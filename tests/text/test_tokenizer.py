@@ -74,7 +74,7 @@ def test_markup_reads_as_its_plain_text():
 
 def test_what_only_looks_like_markup_stays():
     assert tokens("a<b and c>d <joe@example> AT&T", "words") == [
-        *"a b and c d joe example at t".split()
+        *["a", "b", "and", "c", "d", "joe", "example", "at", "t"]
     ]
     assert tokens("<p>x&amp;", "words", markup=False) == ["p", "x", "amp"]
 
