@@ -8,7 +8,7 @@ from setuptools import Extension, setup
 
 checked = bool(os.environ.get("STREAMTEXT_BOUNDS_CHECKS"))
 # Without fused multiply-add, compiled and interpreted code round alike.
-flags = [] if os.name == "nt" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+flags = [] if os.name == "nt" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-funroll-loops"]
 sources = [pxd.with_suffix(".py") for pxd in sorted(Path("streamtext").rglob("*.pxd"))]
 
 modules = cythonize(

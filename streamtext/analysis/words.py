@@ -9,7 +9,7 @@ from streamtext.text.stop_words import ENGLISH
 FUNCTION_WORDS = ENGLISH | frozenset("的了是我也都就和在这那啊吧呢吗")
 """These and numbers count like any word, but are not content words, which carry the subject."""
 
-_PLACEHOLDERS = ("<link>", "<mention>")
+_PLACEHOLDERS = ("<link>", "<user>")
 
 
 def is_word(token: str) -> bool:
@@ -33,4 +33,4 @@ def written(name: str) -> str:
 
 def is_unspaced(token: str) -> bool:
     """Whether the token is a character of a script that is written without spaces."""
-    return token[0].isalpha() and bool(characters.classify(ord(token[0]), True) & characters.SOLO)
+    return token[0].isalpha() and bool(characters.classify(ord(token[0]), True, True) & characters.SOLO)

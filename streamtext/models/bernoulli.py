@@ -41,7 +41,6 @@ class Bernoulli(Scorer):
             features = many[n]
             total += features * math.log(max(room - n, alpha) / room)
         self.bases[c] = total
-        self.steepest = max(self.steepest, room / (alpha * alpha))
 
     def factor(self, feature: int, c: int) -> float:
         n = self.counts.of(feature, c)

@@ -20,7 +20,7 @@ cdef class Counts:
     cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
 
     @cython.locals(i=Py_ssize_t, row=Py_ssize_t, stride=Py_ssize_t, amount=double, added=double, fresh=Py_ssize_t, table=Table)
-    cdef void add(self, Vector vector, Py_ssize_t label, double weight)
+    cdef void add(self, Vector vector, Py_ssize_t label, double weight) noexcept
 
     @cython.locals(i=Py_ssize_t, row=Py_ssize_t, wanted=double, amount=double, whole=bint)
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1

@@ -33,17 +33,19 @@ class Counts:
     def add(self, vector: Vector, label: int, weight: float) -> None:
         table = self.table
         stride = table.stride
-        amount = weight
         added = 0.0
         fresh = 0
-        for i in range(vector.size):
-            if not vector.unit:
+        if vector.unit:
+            for i in range(vector.size):
+                row = vector.ids[i] * stride
+                fresh += table.cells[row] <= 0
+                table.cells[row] += weight
+                table.cells[row + 1 + label] += weight
+            added = weight * vector.size
+        else:
+            for i in range(vector.size):
                 amount = learner.quantised(weight * max(vector.values[i], 0.0))
-            row = vector.ids[i] * stride
-            fresh += (table.cells[row] == 0) & (amount > 0)
-            table.cells[row] += amount
-            table.cells[row + 1 + label] += amount
-            added += amount
+                self._change(vector.ids[i] * stride, label, amount)
         self.tokens[label] += added
         self.all_tokens += added
         self.live += fresh

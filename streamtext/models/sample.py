@@ -44,7 +44,8 @@ class Sample:
 
     def trim(self) -> None:
         if self.store.count > SIZE:
-            self.threshold = sorted(self.places)[SIZE - 1]
+            ranked = sorted(map(float, self.places))  # floats sort faster, and hold any key
+            self.threshold = int(ranked[SIZE - 1])
             for index in range(self.store.count):
                 if self.store.keys[index] > self.threshold:
                     self.store.weights[index] = 0

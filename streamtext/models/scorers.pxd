@@ -7,26 +7,26 @@ cimport streamtext.text.tokens as keys
 from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 
+cdef double _TOKEN_TRUST, _NGRAM_TRUST
+
 cdef class Scorer:
     cdef Counts counts
     cdef Labels labels
-    cdef double alpha, steepest, spread
+    cdef double alpha, spread
     cdef bint share, plain, graded
-    cdef Py_ssize_t prepared
-    cdef double[::1] slopes, offsets, bases, products, trusts
-    cdef long long[::1] rows
+    cdef Py_ssize_t prepared, run
+    cdef double[::1] slopes, offsets, bases, products
 
-    @cython.locals(c=Py_ssize_t)
+    @cython.final
+    @cython.locals(c=Py_ssize_t, largest=double)
     cdef void refresh(self)
 
     @cython.locals(alpha=double)
     cdef void prepare(self, Py_ssize_t c)
     cdef double smoothing(self, double part, double whole) noexcept
 
-    @cython.locals(
-        table=Table, count=Py_ssize_t, known=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t,
-        waiting=Py_ssize_t, steepest=double, total=double, value=double, bound=double, amount=double, spread=double,
-    )
+    @cython.final
+    @cython.locals(known=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, singles=Py_ssize_t, value=double, amount=double)
     cdef Py_ssize_t evidence(self, Vector vector, Scores out) except -1
 
     @cython.final
@@ -35,14 +35,21 @@ cdef class Scorer:
 
     @cython.final
     @cython.locals(
-        table=Table, c=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, trust=double,
+        table=Table, c=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, stop=Py_ssize_t,
         s0=double, s1=double, s2=double, s3=double, p0=double, p1=double, p2=double, p3=double,
     )
-    cdef void _multiply(self, Py_ssize_t waiting) noexcept
+    cdef void _multiply(self, Vector vector, Py_ssize_t start, Py_ssize_t end, double trust, Scores out) noexcept
+
+    @cython.final
+    @cython.locals(known=Py_ssize_t, i=Py_ssize_t)
+    cdef Py_ssize_t _count_known(self, Vector vector) noexcept
 
     @cython.final
     @cython.locals(c=Py_ssize_t)
-    cdef void _flush(self, Scores out) noexcept
+    cdef void _include(self, Py_ssize_t feature, double value, Scores out) noexcept
+
+    @cython.final
+    cdef void _flush(self, Py_ssize_t c, Scores out) noexcept
 
     @cython.locals(c=Py_ssize_t)
     cdef void effects(self, Py_ssize_t feature, Scores out)

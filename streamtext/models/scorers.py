@@ -16,6 +16,9 @@ from streamtext.text.buffers import zeros
 from streamtext.text.table import BLOCK
 from streamtext.text.vector import Vector
 
+_TOKEN_TRUST = 1.4
+_NGRAM_TRUST = 0.7
+
 
 class Scorer:
     """Multinomial: P(w | c) = (n + a) / (tokens[c] + a * V), which is (1 + n / a) * a constant.
@@ -32,21 +35,20 @@ class Scorer:
         self.plain = type(self) in (Scorer, Goml)  # the factor is 1 + n * slope
         self.graded = False  # whether n-grams are smoothed more than single tokens
         self.prepared = -1
-        self.steepest = 0.0
+        self.run = 1  # how many factors can be multiplied without leaving a double's range
         self.spread = 0.0  # the summed squares of the last vector's known values
         self.slopes = zeros("d", self.labels.limit + BLOCK)
         self.offsets = zeros("d", self.labels.limit)
         self.bases = zeros("d", self.labels.limit)
         self.products = zeros("d", self.labels.limit + BLOCK)
-        self.rows = zeros("q", 64)  # the features waiting to be multiplied in, and their trust
-        self.trusts = zeros("d", 64)
 
     def refresh(self) -> None:
         if self.prepared != self.counts.version:
-            self.steepest = 0.0
+            largest = 0.0
             for c in range(self.labels.count):
                 self.prepare(c)
-                self.steepest = max(self.steepest, self.slopes[c])
+                largest = max(largest, self.counts.tokens[c] * self.slopes[c])
+            self.run = 1 if largest > 1e11 or not self.plain else 16 if largest > 1e5 else 32
             self.prepared = self.counts.version
 
     def prepare(self, c: int) -> None:
@@ -66,7 +68,7 @@ class Scorer:
         """What a feature's counts are multiplied by. An n-gram repeats what its words say."""
         if not self.graded:
             return 1.0
-        return 0.7 if self.counts.vocabulary.keys[feature] >= keys.PAIR else 1.4
+        return _NGRAM_TRUST if self.counts.vocabulary.first(feature) >= 0 else _TOKEN_TRUST
 
     def factor(self, feature: int, c: int) -> float:
         return 1 + self.trust(feature) * self.counts.of(feature, c) * self.slopes[c]  # type: ignore[no-any-return]
@@ -74,75 +76,74 @@ class Scorer:
     def evidence(self, vector: Vector, out: Scores) -> int:
         """Put each label's evidence in `out`. Returns how many features are known."""
         self.refresh()
-        table = self.counts.table
-        count = self.labels.count
-        for c in range(count):
+        for c in range(self.labels.count):
             out.of[c] = self.bases[c]
             self.products[c] = 1.0
-        known = waiting = 0
-        bound = 1.0  # no product is further from 1 than this
-        steepest = 2 * self.steepest
-        amount = spread = 0.0
-        for i in range(vector.size):
-            row = vector.ids[i] * table.stride
-            total = table.cells[row]
-            value = vector.values[i]
-            if value != 1:
-                if total > 0 and value > 0:
+        known = 0
+        if vector.unit and self.plain:
+            known = self._count_known(vector)
+            amount = self.spread = known
+            singles = vector.size
+            if self.graded:  # a vector's n-grams come last
+                for i in range(vector.size):
+                    singles -= self.counts.vocabulary.keys[vector.ids[i]] >= keys.PAIR
+                self._multiply(vector, singles, vector.size, _NGRAM_TRUST, out)
+            self._multiply(vector, 0, singles, _TOKEN_TRUST if self.graded else 1.0, out)
+        else:
+            amount = self.spread = 0.0
+            for i in range(vector.size):
+                value = vector.values[i]
+                if value > 0 and self.counts.total(vector.ids[i]) > 0:
                     known += 1
-                    amount += value - 1
-                    spread += value * value - 1
-                    for c in range(count):
-                        out.of[c] += value * math.log(self.factor(vector.ids[i], c))
-                continue
-            known += total > 0  # an unknown feature's factors are 1, so it needs no branch
-            if self.plain:
-                self.rows[waiting] = row + 1
-                self.trusts[waiting] = self.trust(vector.ids[i])
-                waiting += 1
-            else:
-                for c in range(count):
-                    self.products[c] *= self.factor(vector.ids[i], c)
-            bound *= 1 + steepest * total
-            if bound > 1e200 or waiting == 64:
-                self._multiply(waiting)
-                waiting = 0
-                if bound > 1e200:
-                    self._flush(out)
-                    bound = 1.0
-        self._multiply(waiting)
-        self._flush(out)
-        for c in range(count):
-            out.of[c] += (amount + known) * self.offsets[c]
-        self.spread = spread + known
+                    amount += value
+                    self.spread += value * value
+                    self._include(vector.ids[i], value, out)
+        for c in range(self.labels.count):
+            out.of[c] += math.log(self.products[c]) + amount * self.offsets[c]
         return known
 
-    def _multiply(self, waiting: int) -> None:
-        table = self.counts.table
-        for c in range(0, self.labels.count, 4):
-            s0, s1, s2, s3 = (
-                self.slopes[c],
-                self.slopes[c + 1],
-                self.slopes[c + 2],
-                self.slopes[c + 3],
-            )
-            p0 = p1 = p2 = p3 = 1.0
-            for i in range(waiting):
-                at, trust = self.rows[i] + c, self.trusts[i]
-                p0 *= 1 + trust * table.cells[at] * s0
-                p1 *= 1 + trust * table.cells[at + 1] * s1
-                p2 *= 1 + trust * table.cells[at + 2] * s2
-                p3 *= 1 + trust * table.cells[at + 3] * s3
-            self.products[c] *= p0
-            self.products[c + 1] *= p1
-            self.products[c + 2] *= p2
-            self.products[c + 3] *= p3
+    def _count_known(self, vector: Vector) -> int:
+        known = 0
+        for i in range(vector.size):
+            known += self.counts.table.cells[vector.ids[i] * self.counts.table.stride] > 0
+        return known
 
-    def _flush(self, out: Scores) -> None:
+    def _multiply(self, vector: Vector, start: int, end: int, trust: float, out: Scores) -> None:
+        """`_include` for plain factors, four labels at a time. An unknown feature's are 1."""
+        table = self.counts.table
+        while start < end:
+            stop = min(start + self.run, end)
+            for c in range(0, self.labels.count, 4):
+                s0, s1 = trust * self.slopes[c], trust * self.slopes[c + 1]
+                s2, s3 = trust * self.slopes[c + 2], trust * self.slopes[c + 3]
+                p0 = p1 = p2 = p3 = 1.0
+                for i in range(start, stop):
+                    at = vector.ids[i] * table.stride + 1 + c
+                    p0 *= 1 + table.cells[at] * s0
+                    p1 *= 1 + table.cells[at + 1] * s1
+                    p2 *= 1 + table.cells[at + 2] * s2
+                    p3 *= 1 + table.cells[at + 3] * s3
+                self.products[c] *= p0
+                self.products[c + 1] *= p1
+                self.products[c + 2] *= p2
+                self.products[c + 3] *= p3
+            for c in range(self.labels.count):
+                if self.products[c] > 1e100:
+                    self._flush(c, out)
+            start = stop
+
+    def _include(self, feature: int, value: float, out: Scores) -> None:
         for c in range(self.labels.count):
-            if self.products[c] != 1:
-                out.of[c] += math.log(self.products[c])
-                self.products[c] = 1.0
+            if value != 1:
+                out.of[c] += value * math.log(self.factor(feature, c))
+                continue
+            self.products[c] *= self.factor(feature, c)
+            if not 1e-100 < self.products[c] < 1e100:
+                self._flush(c, out)
+
+    def _flush(self, c: int, out: Scores) -> None:
+        out.of[c] += math.log(self.products[c])
+        self.products[c] = 1.0
 
     def effects(self, feature: int, out: Scores) -> None:
         self.refresh()

@@ -139,8 +139,8 @@ class Verbs:
     def _learn_all(
         self, xs: Any, ys: Any, weights: Any, on_error: OnError | None, outcomes: Outcomes | None
     ) -> None:
-        texts, labels = _listed(xs, "texts")[:], _listed(ys, "labels")[:]
-        amounts = None if weights is None else _listed(weights, "weights")[:]
+        texts, labels = _listed(xs, "texts"), _listed(ys, "labels")
+        amounts = None if weights is None else _listed(weights, "weights")
         if len(labels) != len(texts) or (amounts is not None and len(amounts) != len(texts)):
             raise ValueError(f"there are {len(texts)} texts, but not as many labels or weights")
         for start in range(0, len(texts), _RUN):
@@ -159,6 +159,8 @@ class Verbs:
         outcomes: Outcomes | None,
     ) -> None:
         for i in range(start, stop):
+            if i >= min(len(texts), len(labels), stop if amounts is None else len(amounts)):
+                raise RuntimeError("a list was shortened while it was being learned")
             try:
                 weight = 1.0 if amounts is None else kernels.checked_weight(amounts[i])
                 self._kernel.learn(texts[i], labels[i], weight, outcomes)

@@ -10,7 +10,7 @@ from streamtext.text.buffers import Buffer, zeros
 
 CODE = 0x1FFFFF
 UPPER = 1 << 21
-ODD = 1 << 22  # in a stretch, but not an ASCII letter or digit; above any text's length
+ODD = 1 << 22  # no space, and no ASCII letter or digit
 ALNUM = 1 << 23  # starts or continues a word
 LETTER = 1 << 24
 MARK = 1 << 25  # belongs to the character before it
@@ -19,7 +19,7 @@ SIGN = 1 << 27  # punctuation
 PLAIN = 1 << 28  # needs no cleaning
 KNOWN = 1 << 29
 UNSTABLE = 1 << 30  # composition may change it
-STRETCH = 1 << 31  # may be part of a token
+SPACE = 1 << 31  # ends a token and is in none; its code point is 0
 WIDE = CODE & ~127  # not ASCII
 
 _UNSPACED = (
@@ -67,11 +67,11 @@ def classify(point: int, keep_case: bool, signs: bool) -> int:
     kind = _kind(character)
     if kind == SIGN and not signs and character != "'":
         kind = 0
-    entry = KNOWN | kind | (ord(character) if kind else ord(" "))
+    entry = KNOWN | kind | (ord(character) if kind else SPACE)
     if plain.isupper():
         entry |= UPPER
-    if kind:
-        entry |= STRETCH if character.isascii() and kind & ALNUM else STRETCH | ODD
+    if kind and not (character.isascii() and kind & ALNUM):
+        entry |= ODD
     if kind == MARK or not unicodedata.is_normalized("NFC", original):
         return entry | UNSTABLE
     return entry if original in "<&\\" else entry | PLAIN

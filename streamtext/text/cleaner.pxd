@@ -19,7 +19,7 @@ cdef class Cleaner:
 
     @cython.locals(
         length=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t, marks=Py_ssize_t, longest=Py_ssize_t,
-        code="unsigned int", character=Py_UCS4, meant=str,
+        plain="unsigned int", code="unsigned int", character=Py_UCS4, meant=str,
     )
     cdef Py_ssize_t _clean(self, str text, Tokens tokens, bint compose) except -1
 

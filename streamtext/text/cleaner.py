@@ -23,7 +23,7 @@ class Cleaner:
         length = len(text) if self._copy(text, tokens) else self._clean(text, tokens, True)
         if self.social and self._has_run(tokens, length):
             length = self._squeeze(tokens, length)
-        for i in range(keys.PADDING):
+        for i in range(16):  # the padding
             tokens.codes[length + i] = 0
         tokens.used = length + keys.PADDING
         return length
@@ -44,22 +44,26 @@ class Cleaner:
         """Rewrite what `_copy` left, in place: nothing is replaced by something longer."""
         i = at = marks = longest = 0
         end = -1
-        length = len(text)
+        length, plain = len(text), characters.PLAIN
         while i < length:
             code = tokens.codes[i]
-            if not code & characters.PLAIN:
-                character = text[i]
-                if self.markup and character in "<&\\":
-                    meant, i = markup.read(text, i)
-                    for character in meant:
-                        tokens.codes[at] = self._entry(ord(character))
-                        at += tokens.codes[at] != characters.KNOWN
-                    continue
-                code = self._entry(ord(character))
-                if code & characters.UNSTABLE:
-                    marks = marks + 1 if i == end else 1
-                    longest = max(longest, marks)
-                    end = i + 1
+            if code & plain:
+                tokens.codes[at] = code
+                at += 1
+                i += 1
+                continue
+            character = text[i]
+            if self.markup and character in "<&\\":
+                meant, i = markup.read(text, i)
+                for character in meant:
+                    tokens.codes[at] = self._entry(ord(character))
+                    at += tokens.codes[at] != characters.KNOWN
+                continue
+            code = self._entry(ord(character))
+            if code & characters.UNSTABLE:
+                marks = marks + 1 if i == end else 1
+                longest = max(longest, marks)
+                end = i + 1
             tokens.codes[at] = code
             at += code != characters.KNOWN
             i += 1
@@ -81,7 +85,7 @@ class Cleaner:
         for i in range(length - 2):
             code = tokens.codes[i]
             differs = (code ^ tokens.codes[i + 1]) | (code ^ tokens.codes[i + 2])
-            found |= code if differs & ~characters.UPPER == 0 else 0
+            found |= code & (0 - (differs & ~characters.UPPER == 0))
         return found & characters.LETTER != 0
 
     def _squeeze(self, tokens: Tokens, length: int) -> int:

@@ -3,7 +3,7 @@ cimport streamtext.text.characters as characters
 cimport streamtext.text.tokens as keys
 from streamtext.text.tokens cimport Tokens
 
-cdef unsigned long long _CONTRACTION, _CASE_BITS
+cdef unsigned long long _CASE_BITS
 cdef unsigned int _STAR, _BANG
 
 cdef Py_ssize_t _slot(unsigned long long key) noexcept
@@ -14,10 +14,11 @@ cdef class Deriver:
     cdef unsigned long long[::1] negators
     cdef bint capitals, hashtags, active
 
-    @cython.locals(i=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, scope=Py_ssize_t, code="unsigned int")
+    @cython.locals(i=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, word=Py_ssize_t, scope=Py_ssize_t, code="unsigned int")
     cdef void derive(self, Tokens tokens)
 
-    cdef inline bint _negates(self, unsigned long long key) noexcept
+    @cython.locals(end=Py_ssize_t, key="unsigned long long")
+    cdef inline bint _negates(self, Tokens tokens, Py_ssize_t index) noexcept
 
     @cython.locals(i=Py_ssize_t)
     cdef void _capitals(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)

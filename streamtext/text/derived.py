@@ -13,8 +13,7 @@ from streamtext.text.tokens import Tokens
 
 _STAR = ord("*")
 _BANG = ord("!")
-_CASE_BITS = packed(" " * 9)
-_CONTRACTION = packed("n't")
+_CASE_BITS = packed(" " * 8)
 _NEGATORS = "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without"
 
 
@@ -43,20 +42,21 @@ class Deriver:
         for i in range(tokens.count):
             start, end = tokens.starts[i], tokens.ends[i]
             code = tokens.codes[start]
-            if self.hashtags and code & characters.CODE == 35 and end - start > 2:
+            word = i
+            if self.hashtags and code & characters.CODE == ord("#") and end - start > 2:
                 start += 1
-                tokens.add(start, end)
-            elif not code & characters.ALNUM or code & characters.CODE == 60:
+                word = tokens.add(start, end)
+            elif not code & characters.ALNUM or code & characters.CODE == ord("<"):
                 scope = 0  # a sign, an emoji, a link or a mention
                 continue
-            if self.negation and self._negates(tokens.keys[i]):
+            if 0 < self.prefix <= end - start:
+                tokens.add_prefix(word, self.prefix, _STAR)
+            if self.negation and self._negates(tokens, i):
                 scope = self.negation
             elif scope:
                 scope -= 1
                 tokens.move(tokens.add_marked(_BANG, start, end, 0), i)
                 tokens.count -= 1
-            if 0 < self.prefix <= end - start:
-                tokens.add_marked(0, start, start + self.prefix, _STAR)
             if 0 < self.suffix <= end - start:
                 tokens.add_marked(_STAR, end - self.suffix, end, 0)
             if self.capitals:
@@ -64,11 +64,13 @@ class Deriver:
             if self.longest:
                 self._pieces(tokens, start, end)
 
-    def _negates(self, key: int) -> bool:
+    def _negates(self, tokens: Tokens, index: int) -> bool:
+        end = tokens.ends[index]
+        if end > 2 and tokens.codes[end - 2] & characters.CODE == ord("'"):
+            return (tokens.codes[end - 1] & characters.CODE) | 32 == ord("t")  # type: ignore[no-any-return]
+        key = tokens.keys[index]
         key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
-        return key < keys.SINGLE and (
-            key & 0x1FFFFF == _CONTRACTION or self.negators[_slot(key)] == key
-        )
+        return self.negators[_slot(key)] == key  # type: ignore[no-any-return]
 
     def _capitals(self, tokens: Tokens, start: int, end: int) -> None:
         for i in range(start, end):

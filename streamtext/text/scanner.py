@@ -88,7 +88,7 @@ class Scanner:
         vector.reserve(most)
         vector.length = self.sequence
         vector.first_new = self.vocabulary.size
-        vector.unknown = 0
+        vector.unknown = vector.missing = 0
         vector.unit = True
         if grow:
             self.vocabulary.reserve(most, 2 * tokens.used)  # a hashtag is spelled twice
@@ -103,7 +103,7 @@ class Scanner:
             start = vector.size
             self.vocabulary.look_up_pairs(vector, firsts, order, self.sequence - order, grow)
             firsts = start
-        if not grow:
+        if vector.missing:
             vector.drop_unknown()
         if self.once or self.weighting is not None:
             vector.make_distinct(not self.once)

@@ -1,31 +1,24 @@
 cimport cython
 cimport streamtext.text.characters as characters
-cimport streamtext.text.tokens as keys
+from streamtext.text.stretches cimport Stretches
 from streamtext.text.cleaner cimport Cleaner
 from streamtext.text.tokens cimport Tokens
 
-cdef unsigned long long _HTTP, _HTTPS, _WWW, _ONE
-cdef Py_ssize_t _ROOMY
+cdef unsigned long long _HTTP, _HTTPS, _WWW
 cdef unsigned int _POUND, _EURO, _FIRST_FLAG, _LAST_FLAG
 
 @cython.final
 cdef class Tokenizer:
     cdef Cleaner cleaner
-    cdef unsigned long long[::1] edges, windows
+    cdef Stretches stretches
     cdef bint social
     cdef object custom
 
     @cython.locals(tokens=Tokens)
     cpdef list tokens_of(self, str text)
 
-    @cython.locals(edges=Py_ssize_t, edge=Py_ssize_t, size=Py_ssize_t, start=Py_ssize_t, count=Py_ssize_t)
+    @cython.locals(edges=Py_ssize_t, edge=Py_ssize_t)
     cdef void split(self, str text, Tokens tokens)
-
-    @cython.locals(
-        count=Py_ssize_t, i=Py_ssize_t, place="unsigned long long", window="unsigned long long",
-        code="unsigned int", last="unsigned int",
-    )
-    cdef Py_ssize_t _find_stretches(self, Tokens tokens, Py_ssize_t length) except -1
 
     @cython.locals(code="unsigned int")
     cdef void _split_stretch(self, Tokens tokens, Py_ssize_t i, Py_ssize_t end)

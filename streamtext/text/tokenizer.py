@@ -1,24 +1,21 @@
-"""Splits a text into tokens in one pass over its cleaned characters."""
+"""Splits a text into tokens by the classes of its cleaned characters."""
 
 from streamtext.errors import BadRecord
 from streamtext.text import characters, plugins
-from streamtext.text import tokens as keys
-from streamtext.text.buffers import zeros
 from streamtext.text.cleaner import Cleaner
 from streamtext.text.features import Features
+from streamtext.text.stretches import Stretches
 from streamtext.text.tokens import Tokens
 
 
 def packed(word: str) -> int:
     """The key of a short ASCII word."""
-    return sum([ord(letter) << (7 * place) for place, letter in enumerate(reversed(word))])
+    return int.from_bytes(word.encode(), "little")
 
 
 _HTTP = packed("http")
 _HTTPS = packed("https")
 _WWW = packed("ww")  # after letter runs are cut
-_ONE = 1
-_ROOMY = 1 << 16
 _POUND, _EURO = map(ord, "£€")
 _FIRST_FLAG = 0x1F1E6
 _LAST_FLAG = 0x1F1FF
@@ -28,8 +25,7 @@ class Tokenizer:
     def __init__(self, features: Features) -> None:
         self.cleaner = Cleaner(features)
         self.social = features.social
-        self.edges = zeros("Q", 64)
-        self.windows = zeros("Q", 64)
+        self.stretches = Stretches()
         self.custom = None
         if features.tokenizer is not None:
             self.custom = plugins.resolve(features.tokenizer, "tokenizer")
@@ -45,40 +41,11 @@ class Tokenizer:
         if self.custom is not None:
             self._split_custom(text, tokens)
             return
-        edges = self._find_stretches(tokens, self.cleaner.load(text, tokens))
-        for edge in range(0, edges, 2):
-            size = self.edges[edge + 1] - self.edges[edge]
-            start = self.edges[edge] & (characters.ODD - 1)
-            if size > keys.SHORT:
-                self._split_stretch(tokens, start, start + (size & (characters.ODD - 1)))
-                continue
-            # A short ASCII word. There is room: no token is shorter than a character.
-            count = tokens.count
-            tokens.keys[count] = self.windows[start + size - 1] & ((_ONE << (7 * size)) - 1)
-            tokens.starts[count] = start
-            tokens.ends[count] = start + size
-            tokens.count = count + 1
-
-    def _find_stretches(self, tokens: Tokens, length: int) -> int:
-        """Fill `edges` with where each stretch between spaces starts and ends; returns how many.
-
-        Word lengths cannot be predicted, so nothing here branches. An edge also counts the ODD
-        characters before it, in its high bits, so only a short plain stretch has a small size.
-        `windows` gets the key of the nine characters up to each place.
-        """
-        if length >= len(self.edges) - 2 or len(self.edges) > _ROOMY + 16 * length:
-            self.edges = zeros("Q", 2 * length + 64)
-            self.windows = zeros("Q", 2 * length + 64)
-        count = place = window = last = 0
-        for i in range(length + 1):
-            code = tokens.codes[i]
-            self.edges[count] = place
-            count += (code ^ last) >> 31
-            last = code
-            place += 1 + (code & characters.ODD)
-            window = ((window << 7) | (code & 127)) & keys.MASK
-            self.windows[i] = window
-        return count
+        edges = self.stretches.find(tokens, self.cleaner.load(text, tokens))
+        edge = self.stretches.take_plain(tokens, 0)
+        while edge < edges:
+            self._split_stretch(tokens, self.stretches.edges[edge], self.stretches.edges[edge + 1])
+            edge = self.stretches.take_plain(tokens, edge + 2)
 
     def _split_stretch(self, tokens: Tokens, i: int, end: int) -> None:
         while i < end:
@@ -151,7 +118,7 @@ class Tokenizer:
                 if sign == ord("#"):
                     tokens.add(start, end)
                     return end
-                tokens.add_text("<mention>")
+                tokens.add_text("<user>")
                 return end
         end = self._emoticon(tokens, start)
         if end > start:

@@ -28,6 +28,9 @@ cdef class Tokens:
     @cython.locals(first=Py_ssize_t, at=Py_ssize_t, i=Py_ssize_t)
     cdef int add_marked(self, unsigned int before, Py_ssize_t start, Py_ssize_t end, unsigned int after) except -1
 
+    @cython.locals(key="unsigned long long")
+    cdef int add_prefix(self, Py_ssize_t index, Py_ssize_t size, unsigned int after) except -1
+
     @cython.locals(start=Py_ssize_t, at=Py_ssize_t, character=Py_UCS4, point="unsigned int")
     cdef int add_text(self, str token, bint split=*) except -1
 

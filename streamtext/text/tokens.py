@@ -1,7 +1,7 @@
 """The tokens of one text, as spans of a character array and a 64-bit key each.
 
 A key is one of:
-- up to nine ASCII characters at seven bits each, with the top bit clear;
+- up to eight ASCII characters, a byte each and the first one lowest;
 - SINGLE and one other code point;
 - LONG and a hash of the characters, which the vocabulary then compares;
 - PAIR and two feature ids (made by the vocabulary).
@@ -17,10 +17,10 @@ MASK = 0xFFFFFFFFFFFFFFFF
 SINGLE = 0x8000000000000000
 LONG = 0xA000000000000000
 PAIR = 0xC000000000000000
-SHORT = 9
+SHORT = 8
 STIR = 0x9E3779B97F4A7C15
 SEED = int.from_bytes(os.urandom(8))  # text comes from strangers, who must not aim collisions
-PADDING = 8  # zeros after the text, so that looking ahead needs no bounds test
+PADDING = 16  # zeros after the text, so that looking ahead needs no bounds test
 _ROOMY = 1 << 16
 
 
@@ -65,8 +65,8 @@ class Tokens:
     def key_of(self, start: int, end: int) -> int:
         if end - start <= SHORT:
             key = seen = 0
-            for i in range(start, end):
-                key = (key << 7) | (self.codes[i] & 127)
+            for i in range(end - 1, start - 1, -1):
+                key = (key << 8) | (self.codes[i] & 127)
                 seen |= self.codes[i]
             if not seen & characters.WIDE:
                 return key
@@ -104,6 +104,17 @@ class Tokens:
         self.codes[at] = after
         self.used = at + (after != 0)
         return self.add(first, self.used)
+
+    def add_prefix(self, index: int, size: int, after: int) -> int:
+        """Add the first `size` characters of a token that has so many, and a mark."""
+        key = self.keys[index]
+        if key >= SINGLE or size >= SHORT or self.count == self.capacity:
+            return self.add_marked(0, self.starts[index], self.starts[index] + size, after)
+        # A short key is its own spelling, so it needs no span.
+        self.keys[self.count] = key ^ (((key >> (8 * size)) ^ after) << (8 * size))
+        self.starts[self.count] = self.ends[self.count] = 0
+        self.count += 1
+        return self.count - 1
 
     def add_text(self, token: str, split: bool = False) -> int:
         """Add a token as it is spelled; with `split`, one for each part between spaces."""

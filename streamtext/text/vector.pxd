@@ -6,7 +6,7 @@ cdef long long _GOLDEN
 cdef class Vector:
     cdef int[::1] ids, slots
     cdef double[::1] values
-    cdef Py_ssize_t size, capacity, length, first_new, unknown
+    cdef Py_ssize_t size, capacity, length, first_new, unknown, missing
     cdef bint unit
 
     @cython.locals(capacity=Py_ssize_t)

@@ -13,6 +13,7 @@ class Vector:
         self.length = 0  # tokens in the text, known or not
         self.first_new = 0  # ids from here up entered the vocabulary with this text
         self.unknown = 0  # features left out because the vocabulary lacks them
+        self.missing = 0  # ids that look-ups have left at -1
         self.unit = True  # every value is 1
         self.reserve(64)
 
@@ -35,6 +36,7 @@ class Vector:
             kept += feature >= 0
         self.unknown += self.size - kept
         self.size = kept
+        self.missing = 0
 
     def make_distinct(self, add: bool) -> None:
         """Keep the first occurrence of each id; with `add`, the others' values go to it."""

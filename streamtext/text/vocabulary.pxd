@@ -23,7 +23,7 @@ cdef class Vocabulary:
     cdef unsigned char[::1] spelling
     cdef bytearray utf8
     cdef Py_ssize_t written
-    cdef int[::1] likely
+    cdef Table newest
     cdef list tables
     cdef Tokens scratch
 
@@ -35,17 +35,17 @@ cdef class Vocabulary:
     cpdef Py_ssize_t bytes_used(self) noexcept
     cpdef Py_ssize_t headroom(self) noexcept
 
-    @cython.locals(i=Py_ssize_t)
     cdef void look_up(self, Tokens tokens, Vector vector, bint grow) noexcept
 
-    @cython.locals(i=Py_ssize_t, first=int, second=int, key="unsigned long long", pairs=Tokens)
+    @cython.locals(i=Py_ssize_t, pairs=Tokens)
     cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow)
 
     @cython.locals(
-        table=Table, touched="unsigned int", start=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t,
-        hashed="unsigned int", entry="unsigned int", other="unsigned int", feature=Py_ssize_t,
+        base=Py_ssize_t, count=Py_ssize_t, size="unsigned int", mask="unsigned int", i=Py_ssize_t,
+        hashed="unsigned int", guess="unsigned int", others=Py_ssize_t, other=Py_ssize_t,
+        key="unsigned long long", touched="unsigned int", unknown=Py_ssize_t,
     )
-    cdef void _fetch(self, Tokens tokens) noexcept
+    cdef void _append(self, Tokens tokens, Vector vector, bint grow) noexcept
 
     @cython.locals(
         hashed="unsigned long long", slot="unsigned int", tag="unsigned int", entry="unsigned int",

@@ -14,7 +14,7 @@ from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
-_CACHED = 1 << 15  # a smaller vocabulary stays in the processor's cache
+_CACHED = 1 << 17  # a smaller vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
 # For each feature: its key, its spelling's offset, up to four slots, and five bytes to prune it.
@@ -47,7 +47,7 @@ class Vocabulary:
         self.scratch = Tokens()
         self.utf8 = bytearray(256)  # the name being written
         self.written = 0
-        self.likely = zeros("i", 64)
+        self.newest: Table | None = None  # of the tables
         self.measure()
         self._index(1024)
 
@@ -55,6 +55,7 @@ class Vocabulary:
         """Keep `table` at one row for each feature from now on."""
         table.reserve(self.capacity, 0)
         self.tables.append(table)
+        self.newest = table
         self.measure()
 
     def measure(self) -> None:
@@ -77,12 +78,8 @@ class Vocabulary:
 
     def look_up(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
         """Fill `vector` with each token's id, or -1. To `grow`, first call `reserve`."""
-        if self.size > _CACHED:
-            self._fetch(tokens)
-        for i in range(tokens.count):
-            vector.ids[i] = self.find(tokens.keys[i], tokens, i, grow)
-            vector.values[i] = 1.0
-        vector.size = tokens.count
+        vector.size = 0
+        self._append(tokens, vector, grow)
 
     def look_up_pairs(
         self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
@@ -91,38 +88,39 @@ class Vocabulary:
         pairs = self.scratch
         pairs.clear(count)
         pairs.count = count
-        for i in range(count):
-            first, second = vector.ids[firsts + i], vector.ids[seconds + i]
-            pairs.keys[i] = _pair(first, second) if first | second >= 0 else 0
-        if self.size > _CACHED:
-            self._fetch(pairs)
-        for i in range(count):
-            key = pairs.keys[i]
-            vector.ids[vector.size + i] = self.find(key, pairs, i, grow) if key else -1
-            vector.values[vector.size + i] = 1.0
-        vector.size += count
+        for i in range(count):  # an unknown part makes a key that no feature has
+            pairs.keys[i] = _pair(vector.ids[firsts + i] & _ID_MASK, vector.ids[seconds + i] & _ID_MASK)
+        self._append(pairs, vector, grow)
 
-    def _fetch(self, tokens: Tokens) -> None:
-        """Bring each token's slot, key and row into the cache.
+    def _append(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
+        """Most tokens are in their first slot, and are settled by two loops without branches.
 
-        Without branches these misses overlap; between the branches of `find` they come one by one.
+        Their cache misses then overlap, where between the branches of `find` they come one by one.
         """
-        table = self.tables[len(self.tables) - 1] if self.tables else None
-        touched = 0
-        for start in range(0, tokens.count, 64):
-            count = min(tokens.count - start, 64)
-            for i in range(count):
-                hashed = _hash(tokens.keys[start + i])
-                entry = self.slots[hashed & self.mask]
-                other = self.slots[(hashed + 1) & self.mask]
-                entry = other if (entry ^ hashed) > self.mask else entry
-                self.likely[i] = entry & self.mask if (entry ^ hashed) <= self.mask else 0
-            for i in range(count):
-                feature = max(self.likely[i], 1) - 1
-                touched += self.keys[feature] != 0
-                if table is not None:
-                    touched += table.cells[feature * table.stride] > 0
-        self.touched = touched
+        base, count, size, mask = vector.size, tokens.count, self.size, self.mask
+        for i in range(count):
+            hashed = _hash(tokens.keys[i])
+            guess = (self.slots[hashed & mask] ^ (hashed & ~mask)) - 1  # an id, if the tags agree
+            vector.ids[base + i] = guess if 0 <= guess < size else 0
+        others = 0
+        for i in range(count):
+            key = tokens.keys[i]
+            vector.slots[others] = i
+            others += (self.keys[vector.ids[base + i]] != key) | _is_long(key)
+        if size > _CACHED and self.newest is not None:
+            touched = 0
+            for i in range(count):  # the rows are needed next; fetch them meanwhile
+                touched += self.newest.cells[vector.ids[base + i] * self.newest.stride] > 0
+            self.touched = touched
+        unknown = 0
+        for other in range(others):
+            i = vector.slots[other]
+            vector.ids[base + i] = self.find(tokens.keys[i], tokens, i, grow)
+            unknown += vector.ids[base + i] < 0
+        for i in range(count):
+            vector.values[base + i] = 1.0
+        vector.size = base + count
+        vector.missing += unknown
 
     def find(self, key: int, tokens: Tokens, index: int, grow: bool) -> int:
         """The id of `key`, which token `index` spells if it is LONG; -1 if it has none."""
@@ -239,9 +237,9 @@ class Vocabulary:
             self._put(32)
             self._write(self.second(feature))
         elif key < keys.SINGLE:
-            for shift in range(56, -1, -7):
-                if key >> shift:
-                    self._put((key >> shift) & 127)
+            while key:
+                self._put(key & 127)
+                key >>= 8
         elif key < keys.LONG:
             self._put(key & characters.CODE)
         else:
@@ -315,6 +313,8 @@ class Vocabulary:
         for table in self.tables:
             table.remap(targets, self.size)
         self.size = kept
+        if not kept:
+            self.keys[0] = 0  # what a failed guess is compared with
         self.spelled = spelled
         self._index(self.mask + 1)
         return targets

@@ -42,7 +42,7 @@ def test_words_in_any_script(preset, text, expected):
     ("text", "expected"),
     [
         ("sad :( happy :-))) <3 :D ^_^", "sad :( happy :) <3 :d ^_^"),
-        ("@Some_One hi a@b", "<mention> hi a @ b"),
+        ("@Some_One hi a@b", "<user> hi a @ b"),
         ("#Big_Day C#", "#big_day c #"),
         ("see https://t.co/x?a=1 or www.example.org now", "see <link> or <link> now"),
         ("http is fine", "http is fine"),
