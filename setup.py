@@ -8,7 +8,18 @@ from setuptools import Extension, setup
 
 checked = bool(os.environ.get("STREAMTEXT_BOUNDS_CHECKS"))
 # Without fused multiply-add, compiled and interpreted code round alike.
-flags = [] if os.name == "nt" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-funroll-loops"]
+flags = (
+    []
+    if os.name == "nt"
+    else [
+        "-O3",
+        "-g0",
+        "-ffp-contract=off",
+        "-fno-math-errno",
+        "-funroll-loops",
+        "-Wno-unused-function",
+    ]
+)
 sources = [pxd.with_suffix(".py") for pxd in sorted(Path("streamtext").rglob("*.pxd"))]
 
 modules = cythonize(

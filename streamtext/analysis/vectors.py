@@ -144,7 +144,7 @@ class Query:
     def __init__(self, space: Space, document: Document) -> None:
         self.scanner = space.scanner
         self.size = space.vocabulary.size
-        self.weights = zeros("d", self.size, sparse=True)
+        self.weights = zeros("d", self.size)
         self._aim(document)
 
     def _aim(self, document: Document) -> None:

@@ -33,4 +33,6 @@ def written(name: str) -> str:
 
 def is_unspaced(token: str) -> bool:
     """Whether the token is a character of a script that is written without spaces."""
-    return token[0].isalpha() and bool(characters.classify(ord(token[0]), True, True) & characters.SOLO)
+    return token[0].isalpha() and bool(
+        characters.classify(ord(token[0]), True, True) & characters.SOLO
+    )

@@ -16,7 +16,7 @@ def ratio(part: float, whole: float) -> float:
 
 def label_figures(tp: int, fp: int, fn: int, tn: int) -> Figures:
     """The figures of one label against the rest, from true and false positives and negatives."""
-    spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    spread = math.sqrt(max(0, (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
     return {
         "support": tp + fn,
         "chosen": tp + fp,
@@ -91,7 +91,7 @@ def _matthews(labels: list[Figures], examples: int) -> float:
         label["correct"] * examples - label["chosen"] * label["support"] for label in labels
     )
     truths = examples**2 - sum(label["support"] ** 2 for label in labels)
-    return ratio(agreement, math.sqrt(truths * (examples**2 - sum(n * n for n in chosen))))
+    return ratio(agreement, math.sqrt(max(0, truths * (examples**2 - sum(n * n for n in chosen)))))
 
 
 def _confusion(state: dict[str, Any], numbers: list[int], names: list[Label]) -> Figures:

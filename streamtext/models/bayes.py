@@ -82,7 +82,7 @@ class Bayes(Learner):
         self.calibration.begin(self.sample.store.count)
         vector = self.held_out
         work = 0
-        for key in sorted(self.sample.places):
+        for key in sorted(self.sample.places, key=float):
             index = self.sample.places[key]
             self.sample.store.load(index, vector)
             label = self.sample.store.labels[index]

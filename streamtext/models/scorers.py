@@ -60,8 +60,8 @@ class Scorer:
 
     def smoothing(self, part: float, whole: float) -> float:
         """What to add to the counts of a label that has `part` of the `whole`."""
-        if self.share and part > 0:
-            return self.alpha * self.labels.scale * self.labels.count * part / whole
+        if self.share and part > 0 and whole > 0:
+            return max(self.alpha * self.labels.scale * self.labels.count * part / whole, 1e-100)
         return self.alpha * self.labels.scale
 
     def trust(self, feature: int) -> float:

@@ -1,6 +1,5 @@
 """Flat typed arrays that both compiled and interpreted code can index."""
 
-import contextlib
 import mmap
 import struct
 import threading
@@ -11,21 +10,16 @@ from typing import Any, TypeAlias
 Buffer: TypeAlias = Any
 
 _MAPPED_FROM = 1 << 18
-_HUGE_FROM = 1 << 21
 _COPY_STEP = 1 << 21
 
 
-def zeros(typecode: Any, length: int, *, sparse: bool = False) -> Buffer:
+def zeros(typecode: Any, length: int) -> Buffer:
     """A zeroed array. A large one takes memory only as its pages are first written."""
     size = max(length, 1) * struct.calcsize(typecode)
     if size < _MAPPED_FROM:
         return memoryview(bytearray(size)).cast(typecode)
-    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    if size >= _HUGE_FROM and not sparse:
-        # Lookups land all over these arrays; huge pages spare them most TLB misses.
-        with contextlib.suppress(AttributeError, OSError):
-            pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages).cast(typecode)
+    # Huge pages were measured to gain nothing, and a first touch of one can stall for milliseconds.
+    return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY)).cast(typecode)
 
 
 def resized(buffer: Buffer, length: int, used: int) -> Buffer:

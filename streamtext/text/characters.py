@@ -48,7 +48,7 @@ _tables: dict[tuple[bool, bool], Buffer] = {}
 def table(keep_case: bool, signs: bool) -> Buffer:
     """The entries made so far, by code point; 0 where `classify` has yet to be asked."""
     if (keep_case, signs) not in _tables:
-        _tables[keep_case, signs] = zeros("I", 0x110000, sparse=True)
+        _tables[keep_case, signs] = zeros("I", 0x110000)
     return _tables[keep_case, signs]
 
 

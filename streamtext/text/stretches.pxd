@@ -18,6 +18,7 @@ cdef class Stretches:
     cdef void _reserve(self, Py_ssize_t length)
 
     @cython.locals(
+        codes="unsigned int[::1]", narrow="unsigned char[::1]",
         i=Py_ssize_t, block=Py_ssize_t, count=Py_ssize_t, code="unsigned int", odd="unsigned int",
         eight="unsigned long long", inside="unsigned long long", changes="unsigned long long",
         lowest="unsigned long long", before="unsigned long long",

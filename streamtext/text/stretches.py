@@ -6,6 +6,8 @@ Here each character is narrowed to a byte: 0 for a space, itself for an ASCII le
 a short plain word are its key as they stand.
 """
 
+from array import array
+
 from streamtext.text import characters
 from streamtext.text import tokens as keys
 from streamtext.text.buffers import zeros
@@ -29,9 +31,7 @@ class Stretches:
         self.bit_places = zeros("B", 64)
         for place in range(64):
             self.bit_places[_hashed(_ONE << place)] = place
-        self.masks = zeros("Q", keys.SHORT + 1)
-        for size in range(1, keys.SHORT + 1):
-            self.masks[size] = keys.MASK >> (64 - 8 * size)
+        self.masks = array("Q", [int.from_bytes(b"\xff" * size) for size in range(9)])
         self._reserve(0)
 
     def _reserve(self, length: int) -> None:
@@ -43,10 +43,10 @@ class Stretches:
         """Fill `edges` with each stretch's start and end. Returns how many edges there are."""
         if not length + 128 <= len(self.narrow) <= _ROOMY + 16 * length:
             self._reserve(length)
-        odd = characters.ODD
+        codes, narrow, odd = tokens.codes, self.narrow, characters.ODD  # locals let it vectorise
         for i in range((length + 15) & ~15):  # into the padding, for whole machine vectors
-            code = tokens.codes[i]
-            self.narrow[i] = (code & 127) | ((code & odd) >> 15)
+            code = codes[i]
+            narrow[i] = (code & 127) | ((code & odd) >> 15)
         count = before = 0
         for block in range(length // 64 + 1):
             inside = 0  # a bit for each character that is no space

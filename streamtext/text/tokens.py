@@ -3,7 +3,7 @@
 A key is one of:
 - up to eight ASCII characters, a byte each and the first one lowest;
 - SINGLE and one other code point;
-- LONG and a hash of the characters, which the vocabulary then compares;
+- LONG and 29 bits of a hash; the vocabulary keeps the spelling, and its place in the low 32 bits;
 - PAIR and two feature ids (made by the vocabulary).
 So most tokens are recognised by one integer comparison, and no `str` is made for any.
 """
@@ -72,7 +72,7 @@ class Tokens:
                 return key
             if end - start == 1:
                 return SINGLE | (seen & characters.CODE)
-        return LONG | (self.hash_of(start, end, SEED) >> 3)
+        return LONG | (self.hash_of(start, end, SEED) >> 35 << 32)
 
     def hash_of(self, start: int, end: int, seed: int) -> int:
         value = seed

@@ -5,6 +5,7 @@ cdef long long _GOLDEN
 @cython.final
 cdef class Vector:
     cdef int[::1] ids, slots
+    cdef unsigned int[::1] spare
     cdef double[::1] values
     cdef Py_ssize_t size, capacity, length, first_new, unknown, missing
     cdef bint unit

@@ -24,6 +24,7 @@ class Vector:
             self.ids = zeros("i", capacity)
             self.values = zeros("d", capacity)
             self.slots = zeros("i", 16 * capacity)
+            self.spare = zeros("I", 2 * capacity)  # for the vocabulary to work in
             self.capacity = capacity
 
     def drop_unknown(self) -> None:

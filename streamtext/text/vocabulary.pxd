@@ -6,24 +6,25 @@ from streamtext.text.table cimport Table
 from streamtext.text.tokens cimport Tokens
 from streamtext.text.vector cimport Vector
 
-cdef unsigned long long _ID_MASK
+cdef unsigned long long _ID_MASK, _OFFSET
 cdef Py_ssize_t _OWN_BYTES, _CACHED, _MAX_FEATURES, _MAX_SPELLING
 
 cdef unsigned long long _hash(unsigned long long key) noexcept
 cdef unsigned long long _pair(unsigned long long first, unsigned long long second) noexcept
+cdef unsigned long long _unplaced(unsigned long long key) noexcept
 cdef bint _is_long(unsigned long long key) noexcept
 
 @cython.final
 cdef class Vocabulary:
     cdef readonly Py_ssize_t size
     cdef Py_ssize_t capacity, spelled, row_bytes, max_bytes
-    cdef unsigned int mask, touched
+    cdef unsigned int mask
     cdef unsigned long long[::1] keys
-    cdef unsigned int[::1] slots, offsets
+    cdef unsigned int[::1] slots
     cdef unsigned char[::1] spelling
     cdef bytearray utf8
     cdef Py_ssize_t written
-    cdef Table newest
+    cdef double touched
     cdef list tables
     cdef Tokens scratch
 
@@ -41,11 +42,16 @@ cdef class Vocabulary:
     cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow)
 
     @cython.locals(
-        base=Py_ssize_t, count=Py_ssize_t, size="unsigned int", mask="unsigned int", i=Py_ssize_t,
-        hashed="unsigned int", guess="unsigned int", others=Py_ssize_t, other=Py_ssize_t,
-        key="unsigned long long", touched="unsigned int", unknown=Py_ssize_t,
+        base=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t, others=Py_ssize_t, other=Py_ssize_t,
+        unknown=Py_ssize_t, key="unsigned long long",
     )
     cdef void _append(self, Tokens tokens, Vector vector, bint grow) noexcept
+
+    @cython.locals(
+        base=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t, mask="unsigned int", size="unsigned int",
+        guess="unsigned int", table=Table, touched=double,
+    )
+    cdef void _guess(self, Tokens tokens, Vector vector) noexcept
 
     @cython.locals(
         hashed="unsigned long long", slot="unsigned int", tag="unsigned int", entry="unsigned int",

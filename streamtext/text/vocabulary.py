@@ -14,11 +14,11 @@ from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
-_CACHED = 1 << 17  # a smaller vocabulary stays in the processor's cache
+_CACHED = 10_000  # so small a vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
-# For each feature: its key, its spelling's offset, up to four slots, and five bytes to prune it.
-_OWN_BYTES = 8 + 4 + 16 + 5
+_OFFSET = (1 << 32) - 1
+_OWN_BYTES = 8 + 16 + 5  # for each feature: its key, up to four slots, and five bytes to prune it
 
 
 def _hash(key: int) -> int:
@@ -34,28 +34,31 @@ def _is_long(key: int) -> bool:
     return key >> 61 == keys.LONG >> 61
 
 
+def _unplaced(key: int) -> int:
+    """A kept key as its token has it, without the place of its spelling."""
+    return key & ~_OFFSET if _is_long(key) else key
+
+
 class Vocabulary:
     """A slot holds id + 1 under `mask` and more bits of the hash above, to spare a key's fetch."""
 
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes  # only shapes growth; whoever owns the vocabulary prunes it
-        self.size = self.capacity = self.spelled = self.touched = 0
+        self.size = self.capacity = self.spelled = 0
         self.keys = zeros("Q", 0)
-        self.offsets = zeros("I", 0)
         self.spelling = zeros("B", 0)  # of LONG tokens: seven bits a byte, and a closing zero
         self.tables: list[Table] = []
         self.scratch = Tokens()
         self.utf8 = bytearray(256)  # the name being written
         self.written = 0
-        self.newest: Table | None = None  # of the tables
+        self.touched = 0.0
         self.measure()
-        self._index(1024)
+        self._index(2048)
 
     def attach(self, table: Table) -> None:
         """Keep `table` at one row for each feature from now on."""
         table.reserve(self.capacity, 0)
         self.tables.append(table)
-        self.newest = table
         self.measure()
 
     def measure(self) -> None:
@@ -89,38 +92,49 @@ class Vocabulary:
         pairs.clear(count)
         pairs.count = count
         for i in range(count):  # an unknown part makes a key that no feature has
-            pairs.keys[i] = _pair(vector.ids[firsts + i] & _ID_MASK, vector.ids[seconds + i] & _ID_MASK)
+            pairs.keys[i] = _pair(
+                vector.ids[firsts + i] & _ID_MASK, vector.ids[seconds + i] & _ID_MASK
+            )
         self._append(pairs, vector, grow)
 
     def _append(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
-        """Most tokens are in their first slot, and are settled by two loops without branches.
+        """Most tokens are in their first slot, and are settled by loops without branches.
 
         Their cache misses then overlap, where between the branches of `find` they come one by one.
         """
-        base, count, size, mask = vector.size, tokens.count, self.size, self.mask
-        for i in range(count):
-            hashed = _hash(tokens.keys[i])
-            guess = (self.slots[hashed & mask] ^ (hashed & ~mask)) - 1  # an id, if the tags agree
-            vector.ids[base + i] = guess if 0 <= guess < size else 0
+        base, count = vector.size, tokens.count
+        self._guess(tokens, vector)
         others = 0
         for i in range(count):
             key = tokens.keys[i]
-            vector.slots[others] = i
+            vector.spare[others] = i
             others += (self.keys[vector.ids[base + i]] != key) | _is_long(key)
-        if size > _CACHED and self.newest is not None:
-            touched = 0
-            for i in range(count):  # the rows are needed next; fetch them meanwhile
-                touched += self.newest.cells[vector.ids[base + i] * self.newest.stride] > 0
-            self.touched = touched
         unknown = 0
         for other in range(others):
-            i = vector.slots[other]
+            i = vector.spare[other]
             vector.ids[base + i] = self.find(tokens.keys[i], tokens, i, grow)
             unknown += vector.ids[base + i] < 0
         for i in range(count):
             vector.values[base + i] = 1.0
         vector.size = base + count
         vector.missing += unknown
+
+    def _guess(self, tokens: Tokens, vector: Vector) -> None:
+        """Append the id in each token's first slot if its tag agrees, else 0."""
+        base, count, mask, size = vector.size, tokens.count, self.mask, self.size
+        for i in range(count):
+            vector.spare[i] = _hash(tokens.keys[i])
+        for i in range(count):  # so short a loop keeps all its cache misses under way at once
+            vector.spare[count + i] = self.slots[vector.spare[i] & mask]
+        for i in range(count):
+            guess = (vector.spare[count + i] ^ (vector.spare[i] & ~mask)) - 1
+            vector.ids[base + i] = guess if 0 <= guess < size else 0
+        if size > _CACHED:  # fetch the rows while the keys are on their way
+            touched = 0.0
+            for table in self.tables:
+                for i in range(base, base + count):
+                    touched += table.cells[vector.ids[i] * table.stride]
+            self.touched = touched  # kept, or the compiler would drop the loads
 
     def find(self, key: int, tokens: Tokens, index: int, grow: bool) -> int:
         """The id of `key`, which token `index` spells if it is LONG; -1 if it has none."""
@@ -131,7 +145,7 @@ class Vocabulary:
         while entry:
             if entry & ~self.mask == tag:
                 feature: int = (entry & self.mask) - 1
-                if self.keys[feature] == key and (
+                if _unplaced(self.keys[feature]) == key and (
                     not _is_long(key) or self._spells(feature, tokens, index)
                 ):
                     return feature
@@ -148,7 +162,7 @@ class Vocabulary:
         return feature
 
     def _spells(self, feature: int, tokens: Tokens, index: int) -> bool:
-        at = self.offsets[feature]
+        at = self.keys[feature] & _OFFSET
         for i in range(tokens.starts[index], tokens.ends[index]):
             point = tokens.codes[i] & characters.CODE
             while point > 127:
@@ -163,7 +177,7 @@ class Vocabulary:
 
     def _spell(self, feature: int, tokens: Tokens, index: int) -> None:
         at = self.spelled
-        self.offsets[feature] = at
+        self.keys[feature] |= at
         for i in range(tokens.starts[index], tokens.ends[index]):
             point = tokens.codes[i] & characters.CODE
             while point > 127:
@@ -191,21 +205,20 @@ class Vocabulary:
             for table in self.tables:
                 table.reserve(capacity, self.size)
             self.keys = resized(self.keys, capacity, self.size)
-            self.offsets = resized(self.offsets, capacity, self.size)
             self.capacity = capacity
         if letters > len(self.spelling):
             self.spelling = resized(self.spelling, 4 * letters, self.spelled)
         if 2 * features > self.mask:
             slots = self.mask + 1
             while 2 * features >= slots:
-                slots *= 4 if slots < 1 << 20 else 2
+                slots *= 4 if slots < 1 << 19 else 2
             self._index(slots)
 
     def _index(self, slots: int) -> None:
         self.slots = zeros("I", slots)
         self.mask = slots - 1
         for feature in range(self.size):
-            hashed = _hash(self.keys[feature])
+            hashed = _hash(_unplaced(self.keys[feature]))
             slot = hashed & self.mask
             while self.slots[slot]:
                 slot = (slot + 1) & self.mask
@@ -243,7 +256,7 @@ class Vocabulary:
         elif key < keys.LONG:
             self._put(key & characters.CODE)
         else:
-            at = self.offsets[feature]
+            at = self.keys[feature] & _OFFSET
             point = shift = 0
             while self.spelling[at]:
                 point |= (self.spelling[at] & 127) << shift
@@ -299,8 +312,8 @@ class Vocabulary:
                     continue
                 key = _pair(first, second)
             elif key >= keys.LONG:
-                at = self.offsets[feature]
-                self.offsets[kept] = spelled
+                at = self.keys[feature] & _OFFSET
+                key = _unplaced(key) | spelled
                 while self.spelling[at]:
                     self.spelling[spelled] = self.spelling[at]
                     spelled += 1
