@@ -82,7 +82,7 @@ class Scorer:
         known = 0
         if vector.unit and self.plain:
             known = self._count_known(vector)
-            amount = self.spread = known
+            amount = self.spread = float(known)
             singles = vector.size
             if self.graded:  # a vector's n-grams come last
                 for i in range(vector.size):
