@@ -145,7 +145,9 @@ class Model(Verbs):
             self._kernel.drop_label(self._kernel.labels.find(label))
 
     def merge(self, other: "Model") -> None:
-        """Add another count model's examples to this one's. Source positions are not touched."""
+        """Add another count model's examples and source positions, which must not overlap."""
+        from streamtext.snapshot import Positions
+
         if not (self.additive and other.additive):
             raise ConfigError("only the naive Bayes models can be merged")
         state = other.state()
@@ -156,7 +158,12 @@ class Model(Verbs):
                 part.settle()
                 part.lock = contextlib.nullcontext()  # so that no thread holds both locks
         with self._lock:
+            spans = Positions(state["context"].get("positions", {})).spans()
+            for span in spans:
+                Positions.of(self).check(span)
             states.absorb(self._kernel, state)
+            for span in spans:
+                Positions.of(self).add(span)
             if self.features.idf is not None:
                 self._kernel.mark("weighted")
         self._warn_if_inexact("merging")

@@ -54,7 +54,7 @@ class Positions:
         for start, end in self.ranges(span.source):
             if max(start, span.start) < min(end, span.end):
                 raise SourceError(
-                    f"records {max(start, span.start):,} to {min(end, span.end) - 1:,} of "
+                    f"positions overlap: records {max(start, span.start):,} to {min(end, span.end) - 1:,} of "
                     f"{span.source} would be counted twice"
                 )
 

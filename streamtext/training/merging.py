@@ -21,7 +21,8 @@ def merged(paths: Sequence[str]) -> Model:
             if model.ancestor in seen:
                 raise SourceError(f"it is the same as {seen[model.ancestor]}, so would count twice")
             seen[model.ancestor] = path
-            _join(Positions.of(total), Positions.of(model))
+            if name := overlap(Positions.of(total), Positions.of(model)):
+                raise SourceError(f"positions overlap: records of {name} would be counted twice")
             with warnings.catch_warnings(action="ignore", category=InexactWarning):
                 total.merge(model)
         except (BadRecord, ConfigError, SourceError) as error:
@@ -39,13 +40,3 @@ def _load(path: str) -> Model:
     if Positions.of(model).next(SHUFFLE) is not None:
         raise ConfigError(f"{path} is part-way through shuffled files; finish learning them first")
     return model
-
-
-def _join(total: Positions, more: Positions) -> None:
-    if name := overlap(total, more):
-        raise SourceError(f"their positions overlap: records of {name} would be counted twice")
-    for span in more.spans():
-        try:
-            total.add(span)
-        except SourceError as error:
-            raise SourceError(f"their positions overlap: {error}") from None

@@ -10,7 +10,16 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 from support import made_up
 
-from streamtext import BadRecord, ConfigError, Features, InexactWarning, NaiveBayes, load
+from streamtext import (
+    BadRecord,
+    ConfigError,
+    Features,
+    InexactWarning,
+    NaiveBayes,
+    SourceError,
+    load,
+)
+from streamtext.snapshot import Positions, Span
 
 TEXTS, LABELS = made_up(400)
 QUERIES = made_up(30, seed=3)[0]
@@ -170,6 +179,17 @@ def test_merged_shards_equal_one_pass():
     )
     with pytest.raises(ConfigError, match="ngrams"):
         merged.merge(NaiveBayes("words"))
+
+
+def test_merging_joins_positions_and_refuses_an_overlap():
+    models = [NaiveBayes() for _ in range(3)]
+    for model, start in zip(models, (0, 10, 15), strict=True):
+        model.learn_one("text", "label")
+        Positions.of(model).add(Span("topic", start, start + 10))
+    models[0].merge(models[1])
+    with pytest.raises(SourceError, match="15 to 19 of topic"):
+        models[0].merge(models[2])
+    assert (models[0].examples, Positions.of(models[0]).ranges("topic")) == (2, [(0, 20)])
 
 
 def test_an_inexact_model_says_so():
