@@ -52,10 +52,11 @@ class Positions:
         """Raise if any record of `span` is learned already."""
         _require_range(span.start, span.end)  # else the next snapshot could not be loaded
         for start, end in self.ranges(span.source):
-            if max(start, span.start) < min(end, span.end):
+            first, last = max(start, span.start), min(end, span.end) - 1
+            if first <= last:
                 raise SourceError(
-                    f"positions overlap: records {max(start, span.start):,} to {min(end, span.end) - 1:,} of "
-                    f"{span.source} would be counted twice"
+                    f"positions overlap: records {first:,} to {last:,} of {span.source} "
+                    "would be counted twice"
                 )
 
     def add(self, span: Span) -> None:
