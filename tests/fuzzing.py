@@ -180,7 +180,7 @@ def loader_case(algorithm, seed):
         model.telling_features,
         lambda: _scored(model, text),
         lambda: model.unlearn(text, "x"),
-        lambda: model.merge(load(_document(sound))),
+        lambda: model.merge(load(_document(sound | {"context": {}}))),
         lambda: model.drop_label(1),
         lambda: model.answer(text),
         lambda: load(model.to_bytes()),

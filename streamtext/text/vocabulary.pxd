@@ -6,7 +6,7 @@ from streamtext.text.table cimport Table
 from streamtext.text.tokens cimport Tokens
 from streamtext.text.vector cimport Vector
 
-cdef unsigned long long _ID_MASK, _OFFSET
+cdef unsigned long long _ID_MASK, _NO_PAIR, _OFFSET
 cdef Py_ssize_t _OWN_BYTES, _CACHED, _MAX_FEATURES, _MAX_SPELLING
 
 cdef unsigned long long _hash(unsigned long long key) noexcept
@@ -38,7 +38,7 @@ cdef class Vocabulary:
 
     cdef void look_up(self, Tokens tokens, Vector vector, bint grow) noexcept
 
-    @cython.locals(i=Py_ssize_t, pairs=Tokens)
+    @cython.locals(i=Py_ssize_t, first=int, second=int, pairs=Tokens)
     cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow)
 
     @cython.locals(

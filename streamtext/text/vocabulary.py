@@ -17,6 +17,7 @@ _ID_MASK = (1 << 30) - 1
 _CACHED = 10_000  # so small a vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
+_NO_PAIR = (1 << 64) - 1  # stands for a pair with an unknown part
 _OFFSET = (1 << 32) - 1
 _OWN_BYTES = 8 + 16 + 5  # for each feature: its key, up to four slots, and five bytes to prune it
 
@@ -91,10 +92,9 @@ class Vocabulary:
         pairs = self.scratch
         pairs.clear(count)
         pairs.count = count
-        for i in range(count):  # an unknown part makes a key that no feature has
-            pairs.keys[i] = _pair(
-                vector.ids[firsts + i] & _ID_MASK, vector.ids[seconds + i] & _ID_MASK
-            )
+        for i in range(count):
+            first, second = vector.ids[firsts + i], vector.ids[seconds + i]
+            pairs.keys[i] = _pair(first, second) if first | second >= 0 else _NO_PAIR
         self._append(pairs, vector, grow)
 
     def _append(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
@@ -112,7 +112,8 @@ class Vocabulary:
         unknown = 0
         for other in range(others):
             i = vector.spare[other]
-            vector.ids[base + i] = self.find(tokens.keys[i], tokens, i, grow)
+            key = tokens.keys[i]
+            vector.ids[base + i] = -1 if key == _NO_PAIR else self.find(key, tokens, i, grow)
             unknown += vector.ids[base + i] < 0
         for i in range(count):
             vector.values[base + i] = 1.0

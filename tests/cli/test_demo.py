@@ -42,7 +42,8 @@ def test_it_shows_the_engines_own_answers_and_accuracy_rising(tmp_path, monkeypa
     assert not list(tmp_path.iterdir())
 
 
-def test_a_files_text_and_labels_stay_inert(tmp_path):
+def test_a_files_text_and_labels_stay_inert(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
     nasty = "\x1b]0;title\x07\x9b2J\r\n\u202e\ud800"
     rows = [(f"{nasty}{text}", f"\x1b[2J{label}") for text, label in examples(60)]
     output = call("demo", write(tmp_path / "a.jsonl", [*rows, "{oops"])).stdout
