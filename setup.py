@@ -16,7 +16,6 @@ flags = (
         "-g0",
         "-ffp-contract=off",
         "-fno-math-errno",
-        "-funroll-loops",
         "-Wno-unused-function",
     ]
 )

@@ -73,6 +73,12 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return best
 
 
+def in_turns(works: dict[Any, Callable[[], object]], rounds: int) -> dict[Any, float]:
+    """The least CPU time of each work. Taking turns spreads a shared machine's slow spells."""
+    times = [{name: cpu_seconds(work, 1) for name, work in works.items()} for _ in range(rounds)]
+    return {name: min(each[name] for each in times) for name in works}
+
+
 def process_seconds(command: Sequence[object], repeats: int = 3) -> float:
     """The least CPU time of several runs of a whole process. Its output is thrown away."""
     best = float("inf")

@@ -6,85 +6,95 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import peers
-from benchmarks.harness import Row, corpus, cpu_seconds
+from benchmarks.harness import Row, corpus, in_turns
 from streamtext import Blend, LinearSVM, LogisticRegression, Model, MultiLabel, NaiveBayes
 
-TWEETS = "tweeteval_sentiment"
-OTHERS = ("sentiment140_100k", "tweets_multilingual", "20newsgroups", "banking77", "chinese_waimai")
+TWEETS = ("tweeteval_sentiment", "sentiment140_100k")
+OTHERS = ("tweets_multilingual", "20newsgroups", "banking77", "chinese_waimai")
+VERBS = ("learn", "predict")
+VW = "Vowpal Wabbit"
 
 
 def run() -> Iterator[Row]:
-    for name in (TWEETS, *OTHERS):
+    for name in TWEETS + OTHERS:
         yield from batches(name)
-    yield from singles()
+    yield from singles("words", 1)
+    yield from singles("social", 2)
     yield from ten_times()
-
-
-def speed(count: int, work: Callable[[], object]) -> float:
-    return count / cpu_seconds(work, 5)
 
 
 def batches(name: str) -> Iterator[Row]:
     texts, labels = corpus(name)
-    with TemporaryDirectory() as folder:
-        theirs = {n: peers.batch_speeds(Path(folder), texts, labels, n) for n in (1, 2)}
+    works: dict[object, Callable[[], object]] = {}
+    rows: list[tuple[str, str, int, float | None]] = []  # title, the peers' verb, n-grams, target
 
     def learn_and_predict(title: str, make: Callable[[], Model], ngrams: int, target: float):
         model = make()
         model.learn_many(texts, labels)
-        for verb, work in (
-            ("learn", lambda: make().learn_many(texts, labels)),
-            ("predict", lambda: model.predict_many(texts)),
-        ):
-            peer, best = max(theirs[ngrams][verb].items(), key=lambda item: item[1])
-            yield Row(f"{name}: {title} `{verb}_many`", speed(len(texts), work), peer, best, target)
+        works[f"{title} `learn_many`"] = lambda: make().learn_many(texts, labels)
+        works[f"{title} `predict_many`"] = lambda: model.predict_many(texts)
+        rows.extend((f"{title} `{verb}_many`", verb, ngrams, target) for verb in VERBS)
 
     def test_then_train(title: str, make: Callable[[], Model], ngrams: int, target: float | None):
-        ours = speed(len(texts), lambda: make().test_then_learn(texts, labels))
-        vw = theirs[ngrams]["learn"]["Vowpal Wabbit"]
-        return Row(f"{name}: {title} test-then-train", ours, "Vowpal Wabbit", vw, target)
+        works[f"{title} test-then-train"] = lambda: make().test_then_learn(texts, labels)
+        rows.append((f"{title} test-then-train", "learn", ngrams, target))
 
     words = partial(NaiveBayes, "words")
-    yield from learn_and_predict("naive Bayes `words`", words, 1, 4 if name == TWEETS else 2)
-    yield from learn_and_predict("naive Bayes defaults", NaiveBayes, 2, 2)
-    yield test_then_train("logistic `words`", partial(LogisticRegression, "words"), 1, 2)
-    yield test_then_train("logistic `bigrams`", partial(LogisticRegression, "bigrams"), 2, 2)
-    yield test_then_train("blend defaults", Blend, 2, 1)
-    if name == TWEETS:
-        yield test_then_train("SVM `bigrams`", partial(LinearSVM, "bigrams"), 2, None)
-        yield test_then_train("multi-label `bigrams`", partial(MultiLabel, "bigrams"), 2, None)
+    learn_and_predict("naive Bayes `words`", words, 1, 4 if name in TWEETS else 2)
+    learn_and_predict("naive Bayes defaults", NaiveBayes, 2, 2)
+    if name in TWEETS:
+        test_then_train("logistic `words`", partial(LogisticRegression, "words"), 1, 2)
+        test_then_train("logistic `bigrams`", partial(LogisticRegression, "bigrams"), 2, 2)
+        test_then_train("blend defaults", Blend, 2, 1)
+    if name == TWEETS[0]:
+        test_then_train("SVM `bigrams`", partial(LinearSVM, "bigrams"), 2, None)
+        test_then_train("multi-label `bigrams`", partial(MultiLabel, "bigrams"), 2, None)
         for variant in ("bernoulli", "complement"):
-            make = partial(NaiveBayes, "words", variant=variant)
-            yield from learn_and_predict(f"{variant} `words`", make, 1, 2)
+            learn_and_predict(f"{variant} `words`", partial(words, variant=variant), 1, 2)
+
+    seconds = {}
+    with TemporaryDirectory() as folder:
+        vw, fasttext, task = peers.write_inputs(Path(folder), peers.tokenized(texts), labels)
+        for n in (1, 2):
+            works |= {(VW, verb, n): w for verb, w in peers.vowpal_wabbit(vw, task, n).items()}
+            for peer, times in (
+                ("fastText", peers.fasttext(fasttext, n)),
+                ("scikit-learn", peers.scikit_learn(texts, labels, n)),
+            ):
+                seconds |= {(peer, verb, n): time for verb, time in zip(VERBS, times, strict=True)}
+        seconds |= in_turns(works, 3 if name == "20newsgroups" else 7)
+    for title, verb, n, target in rows:
+        rivals = [VW] if "test-then" in title else [VW, "fastText", "scikit-learn"]
+        best, peer = min((seconds[rival, verb, n], rival) for rival in rivals)
+        yield Row(f"{name}: {title}", len(texts) / seconds[title], peer, len(texts) / best, target)
 
 
-def singles() -> Iterator[Row]:
-    texts, labels = corpus(TWEETS)
+def singles(features: str, ngrams: int) -> Iterator[Row]:
+    texts, labels = corpus(TWEETS[0])
 
-    def learn(model):
-        for text, label in zip(texts, labels, strict=True):
+    def learn(model, count=None):
+        for text, label in zip(texts[:count], labels, strict=False):
             model.learn_one(text, label)
         return model
 
-    def ask(call, count):
+    def ask(call, count=None):
         for text in texts[:count]:
             call(text)
 
-    for features, ngrams in (("words", 1), ("social", 2)):
-        make, river = partial(NaiveBayes, features), peers.river_model(ngrams)
-        ours = speed(len(texts), lambda make=make: learn(make()))
-        theirs = len(texts) / cpu_seconds(partial(learn, river), 1)
-        yield Row(f"`{features}` `learn_one`", ours, "River", theirs, 40)
-        model = learn(make())
-        for verb in ("predict_one", "predict_proba_one"):
-            ours = speed(len(texts), partial(ask, getattr(model, verb), len(texts)))
-            theirs = 5000 / cpu_seconds(partial(ask, getattr(river, verb), 5000), 2)
-            yield Row(f"`{features}` `{verb}`", ours, "River", theirs, 40)
+    few = 4000  # for River, whose speed does not depend on how many it is given
+    ours, river = learn(NaiveBayes(features)), learn(peers.river_model(ngrams))
+    pairs = {"learn_one": (lambda: learn(NaiveBayes(features)), partial(learn, river, few))}
+    for verb in ("predict_one", "predict_proba_one"):
+        pairs[verb] = partial(ask, getattr(ours, verb)), partial(ask, getattr(river, verb), few)
+    for verb, works in pairs.items():
+        own, theirs = in_turns(dict(enumerate(works)), 5).values()
+        yield Row(f"`{features}` `{verb}`", len(texts) / own, "River", few / theirs, 40)
 
 
 def ten_times() -> Iterator[Row]:
     """Different texts throughout, so that the vocabulary grows as it would."""
     texts, labels = corpus("sentiment140_100k")
-    small = speed(10_000, lambda: NaiveBayes().learn_many(texts[:10_000], labels[:10_000]))
-    large = speed(len(texts), lambda: NaiveBayes().learn_many(texts, labels))
+    sizes = (len(texts) // 10, len(texts))
+    works = {n: lambda n=n: NaiveBayes().learn_many(texts[:n], labels[:n]) for n in sizes}
+    small, large = (n / seconds for n, seconds in in_turns(works, 7).items())
     yield Row("defaults `learn_many`, 100,000 tweets", large, "10,000 tweets", small)

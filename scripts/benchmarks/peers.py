@@ -2,14 +2,13 @@
 
 import multiprocessing
 import os
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.harness import cpu_seconds
 from streamtext import Features
 from streamtext.text.tokenizer import Tokenizer
-
-Speeds = dict[str, dict[str, float]]  # verb -> peer -> texts per CPU-second
 
 
 def tokenized(texts: list[str]) -> list[str]:
@@ -28,27 +27,27 @@ def write_inputs(folder: Path, lines: list[str], labels: list[str]) -> tuple[Pat
     return folder / "in.vw", folder / "in.ft", "--binary" if binary else f"--oaa {len(numbers)}"
 
 
-def vowpal_wabbit(path: Path, task: str, ngrams: int) -> tuple[float, float]:
-    """CPU seconds to learn (which is test-then-train) and to predict, reading its own file."""
+def vowpal_wabbit(path: Path, task: str, ngrams: int) -> dict[str, Callable[[], object]]:
+    """Calls that learn (which is test-then-train) and that predict, reading its own file."""
     from vowpalwabbit import Workspace
 
-    model = path.with_suffix(".model")
+    model = path.with_suffix(f".{ngrams}")
     common = f"-d {path} --quiet" + (f" --ngram {ngrams}" if ngrams > 1 else "")
     Workspace(f"{common} {task} -f {model}").finish()
-    return (
-        cpu_seconds(lambda: Workspace(f"{common} {task}").finish()),
-        cpu_seconds(lambda: Workspace(f"{common} -t -i {model}").finish()),
-    )
+    return {
+        "learn": lambda: Workspace(f"{common} {task}").finish(),
+        "predict": lambda: Workspace(f"{common} -t -i {model}").finish(),
+    }
 
 
 def fasttext(path: Path, ngrams: int) -> tuple[float, float]:
     # Its wheel meets NaN on one thread unless fresh memory is zeroed, which this makes glibc do.
-    os.environ["MALLOC_MMAP_THRESHOLD_"] = "65536"
+    os.environ["MALLOC_PERTURB_"] = "255"
     try:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             return process.submit(_fasttext, path, ngrams).result()
     finally:
-        del os.environ["MALLOC_MMAP_THRESHOLD_"]
+        del os.environ["MALLOC_PERTURB_"]
 
 
 def _fasttext(path: Path, ngrams: int) -> tuple[float, float]:
@@ -61,7 +60,7 @@ def _fasttext(path: Path, ngrams: int) -> tuple[float, float]:
 
     lines = [line.partition(" ")[2] for line in path.read_text().split("\n")[:-1]]
     model = learn()
-    return cpu_seconds(learn), cpu_seconds(lambda: model.predict(lines))
+    return cpu_seconds(learn, 2), cpu_seconds(lambda: model.predict(lines), 2)
 
 
 def scikit_learn(texts: list[str], labels: list[str], ngrams: int) -> tuple[float, float]:
@@ -82,19 +81,6 @@ def scikit_learn(texts: list[str], labels: list[str], ngrams: int) -> tuple[floa
         cpu_seconds(lambda: model.partial_fit(hashed(texts), labels, classes), 1),
         cpu_seconds(lambda: model.predict(hashed(texts)), 1),
     )
-
-
-def batch_speeds(folder: Path, texts: list[str], labels: list[str], ngrams: int) -> Speeds:
-    vw_path, fasttext_path, task = write_inputs(folder, tokenized(texts), labels)
-    seconds = {
-        "Vowpal Wabbit": vowpal_wabbit(vw_path, task, ngrams),
-        "fastText": fasttext(fasttext_path, ngrams),
-        "scikit-learn": scikit_learn(texts, labels, ngrams),
-    }
-    return {
-        verb: {peer: len(texts) / times[place] for peer, times in seconds.items()}
-        for place, verb in enumerate(("learn", "predict"))
-    }
 
 
 def river_model(ngrams: int = 1):

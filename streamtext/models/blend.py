@@ -33,6 +33,7 @@ class Blended(Gradient):
             smoothing="share",
             calibrate=True,
         )
+        self.bayes.calibration.growth = 0.25  # the mix keeps it honest in between
         self.counted = self.bayes.counted
         self.mixer = Mixer([0.5, 0.5], self.labels.limit)
         self.linear_gain = 0.1

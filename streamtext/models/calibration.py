@@ -30,6 +30,7 @@ class Calibration:
         self.temperature = START
         self.biases = zeros("d", labels.limit)
         self.changes = 0.0  # mass learned or unlearned since the fit
+        self.growth = 0.1  # the share of change at which a fit is due
         self.fitted_mass = 0.0
         self.fitted_version = -1
         self.slopes = zeros("d", labels.limit)
@@ -42,7 +43,9 @@ class Calibration:
     def stale(self, more: float) -> bool:
         """Whether a fit is due, or will be after `more` mass."""
         changes = self.changes + more
-        return self.fitted_version != self.labels.version or 10 * changes > self.fitted_mass
+        return (
+            self.fitted_version != self.labels.version or changes > self.growth * self.fitted_mass
+        )
 
     def begin(self, rows: int) -> None:
         self.rows = 0

@@ -41,7 +41,7 @@ cdef class Scorer:
     cdef void _multiply(self, Vector vector, Py_ssize_t start, Py_ssize_t end, double trust, Scores out) noexcept
 
     @cython.final
-    @cython.locals(known=Py_ssize_t, i=Py_ssize_t)
+    @cython.locals(known=int, old=int, i=Py_ssize_t)
     cdef Py_ssize_t _count_known(self, Vector vector) noexcept
 
     @cython.final

@@ -104,6 +104,11 @@ class Scorer:
 
     def _count_known(self, vector: Vector) -> int:
         known = 0
+        old = min(vector.first_new, self.counts.vocabulary.size)
+        if self.counts.live == old:  # as usual, no row is empty but the text's new ones
+            for i in range(vector.size):
+                known += vector.ids[i] < old
+            return known
         for i in range(vector.size):
             known += self.counts.table.cells[vector.ids[i] * self.counts.table.stride] > 0
         return known

@@ -49,7 +49,7 @@ cdef class Vocabulary:
 
     @cython.locals(
         base=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t, mask="unsigned int", size="unsigned int",
-        guess="unsigned int", table=Table, touched=double,
+        hashed="unsigned int", tag="unsigned int", guess="unsigned int", table=Table, touched=double,
     )
     cdef void _guess(self, Tokens tokens, Vector vector) noexcept
 

@@ -14,7 +14,7 @@ from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
-_CACHED = 10_000  # so small a vocabulary stays in the processor's cache
+_CACHED = 100_000  # so small a vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
 _NO_PAIR = (1 << 64) - 1  # stands for a pair with an unknown part
@@ -98,7 +98,7 @@ class Vocabulary:
         self._append(pairs, vector, grow)
 
     def _append(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
-        """Most tokens are in their first slot, and are settled by loops without branches.
+        """Most tokens are in their first slots, and are settled by loops without branches.
 
         Their cache misses then overlap, where between the branches of `find` they come one by one.
         """
@@ -121,14 +121,16 @@ class Vocabulary:
         vector.missing += unknown
 
     def _guess(self, tokens: Tokens, vector: Vector) -> None:
-        """Append the id in each token's first slot if its tag agrees, else 0."""
+        """Append the id in one of each token's first two slots whose tag agrees, else 0."""
         base, count, mask, size = vector.size, tokens.count, self.mask, self.size
         for i in range(count):
             vector.spare[i] = _hash(tokens.keys[i])
         for i in range(count):  # so short a loop keeps all its cache misses under way at once
             vector.spare[count + i] = self.slots[vector.spare[i] & mask]
         for i in range(count):
-            guess = (vector.spare[count + i] ^ (vector.spare[i] & ~mask)) - 1
+            hashed = vector.spare[i]
+            tag = hashed & ~mask  # cancels in the entry that has it, which is then the smaller
+            guess = min(vector.spare[count + i] ^ tag, self.slots[(hashed + 1) & mask] ^ tag) - 1
             vector.ids[base + i] = guess if 0 <= guess < size else 0
         if size > _CACHED:  # fetch the rows while the keys are on their way
             touched = 0.0
