@@ -10,6 +10,7 @@ from streamtext.text.vector cimport Vector
 from streamtext.text.vocabulary cimport Vocabulary
 
 cdef double _MIN_WEIGHT, _MAX_WEIGHT
+cdef Py_ssize_t _LARGE_BYTES
 
 cpdef double checked_weight(object weight) except -1
 

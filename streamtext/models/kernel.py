@@ -18,6 +18,7 @@ from streamtext.text.vector import Vector
 
 _MIN_WEIGHT = 1e-6
 _MAX_WEIGHT = 1e9
+_LARGE_BYTES = 6_000_000  # moving less takes a millisecond or two
 
 
 def checked_weight(weight: Any) -> float:
@@ -190,7 +191,7 @@ class Kernel:
         """Whether learning these, or with none the next answer, could take some milliseconds."""
         if self.learner.refit_cost(len(labels)) > 2e5:
             return True
-        if self.vocabulary.size < 50_000 or not (characters or labels):
+        if self.vocabulary.bytes_used() < _LARGE_BYTES or not (characters or labels):
             return False
         if self.half_life and self.age + max(len(labels), 1) >= self.half_life:
             return True
@@ -200,7 +201,7 @@ class Kernel:
                     return True
             except BadRecord:
                 continue
-        return self.vocabulary.headroom() < characters // 2
+        return self.vocabulary.headroom() < characters // max(1, min(len(labels), 3))
 
     def settle(self) -> None:
         """Before a change: finish the states that are still being read."""
