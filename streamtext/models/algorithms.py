@@ -137,8 +137,8 @@ class Blend(_Linear):
         features: Features | str = "social",
         *,
         alpha: float = 1.5,
-        learning_rate: float = 1.5,
-        l2: float = 0.05,
+        learning_rate: float = 2.0,
+        l2: float = 0.07,
         **options: Unpack[Options],
     ) -> None:
         require_number("alpha", alpha, 1e-10, 1e6)

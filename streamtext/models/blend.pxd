@@ -16,6 +16,8 @@ cdef class Blended(Gradient):
     cdef Py_ssize_t score(self, Vector vector) except -1
 
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+
+    @cython.locals(share=double)
     cdef void reconsider(self, Py_ssize_t label, double weight)
 
     @cython.locals(c=Py_ssize_t)

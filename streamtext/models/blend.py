@@ -12,8 +12,8 @@ from streamtext.text.scanner import Scanner
 from streamtext.text.vector import Vector
 
 # During a run the regression learns alone, at a gentler rate, and the mix moves to fixed weights.
-_SOLO = 0.4
-_ALONE = 0.34
+_SOLO = 0.35
+_ALONE = 0.3
 _BESIDE = 0.36
 
 
@@ -34,6 +34,7 @@ class Blended(Gradient):
             calibrate=True,
         )
         self.bayes.calibration.growth = 0.25  # the mix keeps it honest in between
+        self.prior_share = 0.0  # naive Bayes brings the prior
         self.counted = self.bayes.counted
         self.mixer = Mixer([0.5, 0.5], self.labels.limit)
         self.linear_gain = 0.1
@@ -57,8 +58,9 @@ class Blended(Gradient):
         Learning the mix from them instead was measured to be 1 to 2 points worse on sorted files.
         """
         self.forward(self.replayed)
-        self.mixer.weights[0] += (_ALONE - self.mixer.weights[0]) / self.replay.store.count
-        self.mixer.weights[1] += (_BESIDE - self.mixer.weights[1]) / self.replay.store.count
+        share = 1.0 / (self.replay.store.count + 256)
+        self.mixer.weights[0] += share * (_ALONE - self.mixer.weights[0])
+        self.mixer.weights[1] += share * (_BESIDE - self.mixer.weights[1])
 
     def blame(self, label: int) -> None:
         if not self.replay.calm:

@@ -17,12 +17,12 @@ cdef class Gradient(Learner):
     cdef Scores biases, bias_squares, errors, entered, margins
     cdef double[::1] steps
     cdef Vector replayed
-    cdef double rate, inertia, reach, l2
+    cdef double rate, prior_share, inertia, reach, l2
 
     @cython.locals(known=Py_ssize_t)
     cdef Py_ssize_t score(self, Vector vector) except -1
 
-    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, m0=double, m1=double, m2=double, m3=double, reach=double, bias=double, known=Py_ssize_t, out=Scores)
+    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, m0=double, m1=double, m2=double, m3=double, reach=double, bias=double, typical=double, known=Py_ssize_t, out=Scores)
     cdef Py_ssize_t forward(self, Vector vector) except -1
 
     cdef double _norm(self, Vector vector) noexcept

@@ -36,6 +36,7 @@ class Gradient(Learner):
         super().__init__(scanner, labels)
         self.rate = learning_rate
         self.l2 = l2
+        self.prior_share = 0.4
         self.table = Table(1)
         self.scanner.vocabulary.attach(self.table)
         self.margins = Scores(self.labels.limit)
@@ -79,10 +80,13 @@ class Gradient(Learner):
                 m3 += value * table.cells[row + 3]
             out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
         self.gain = self._norm(vector)
+        typical = math.log(self.labels.total_mass / max(count, 1) + self.labels.scale)
         self.reach = -reach * self.gain * self.gain
         for c in range(count):
             bias = self.biases.of[c] / math.sqrt(math.fabs(self.bias_squares.of[c]) + 1)
             out.of[c] = self.gain * out.of[c] - _BIAS_RATE * bias
+            if self.prior_share:  # so that a label with few examples starts out unlikely
+                out.of[c] += self.prior_share * (self.labels.log_prior(c, 1.0) - typical)
         return known
 
     def _step(self, squares: float) -> float:
@@ -120,6 +124,8 @@ class Gradient(Learner):
     def reconsider(self, label: int, weight: float) -> None:
         """Fill `margins` for `replayed`. Left out of the sums, it can teach the mixer."""
         self.forward(self.replayed)
+        if not self.replay.uneven:
+            return  # new examples do that better, where they come mixed
         for c in range(self.labels.count):
             self.mixer.inputs[c] = self.margins.of[c] - _OWN_SHARE * self.reach * self.errors.of[c]
         self.mixer.mix(self.scores, self.labels.count)

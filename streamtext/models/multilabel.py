@@ -24,6 +24,7 @@ class Sigmoids(Gradient):
 
     def __init__(self, scanner: Scanner, labels: Labels, spare_bytes: int, **own: float) -> None:
         super().__init__(scanner, labels, spare_bytes, **own)
+        self.prior_share = 0.0
         self.targets = Scores(self.labels.limit)
         self.chosen: tuple[int, ...] = ()  # the labels of the example being learned
 

@@ -53,6 +53,10 @@ class Replay:
         running = share > usual + noise and share * (1 - usual) > 4 * usual * (1 - share)
         if self.seen_total > _WINDOW and (usual == 1 or (running and share > usual + 0.15)):
             self.uneven = True
+        # Earlier examples have never been weighed against a new label, so would all lose to it.
+        if self.seen[label + 1] <= (3 if usual * _WINDOW < 1 else 1) and self.seen_total > 1:
+            self.calm = 0
+            return int(min(4 * self.seen_total, _MOST))
         self.calm = 0 if running else min(self.calm + 1, _CALM)
         return int(min(_FEWEST + share / usual - 0.5, _MOST)) if running else 0
 

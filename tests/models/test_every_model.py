@@ -98,11 +98,26 @@ def test_a_late_class_is_learned(make):
         assert {name: model.counts()[name] for name in list(before)[:5]}.items() <= before.items()
 
 
-def test_the_least_trained_class_does_not_win_short_texts(make):
+@pytest.mark.parametrize("place", [0, 500, 1000])
+def test_the_least_trained_class_does_not_win_short_texts(make, place):
     model = make()
-    labels = ["common"] * 500 + ["rare", "rare"] + ["common"] * 500
-    model.learn_many([f"the day t{n % 50}" for n in range(len(labels))], labels)
+    labels = ["common"] * 1000
+    labels[place:place] = ["rare", "rare"]
+    model.learn_many([f"the w{n % 7} t{n % 50}" for n in range(len(labels))], labels)
     assert likeliest(model, "the") == "common"
+
+
+def test_two_short_examples_do_not_take_over_a_common_word(make):
+    model = make()
+    texts = [f"the day{n % 3} is{n % 5} w{n % 30}" for n in range(1000)]
+    model.learn_many([*texts, "the odd one", "the other"], ["common"] * 1000 + ["rare"] * 2)
+    assert likeliest(model, "the") == "common"
+
+
+def test_the_first_two_examples_both_count(make):
+    model = make()
+    model.learn_many(["I love the city", "I hate traffic"], ["positive", "negative"])
+    assert [likeliest(model, text) for text in ("lovely city", "hate")] == ["positive", "negative"]
 
 
 @pytest.mark.parametrize("order", [list, partial(sorted, key=lambda example: example[1])])
