@@ -13,7 +13,6 @@ from streamtext.errors import BadRecord, SnapshotError
 from streamtext.evaluation.scoreboard import Scoreboard
 from streamtext.models.batches import Batch, Correction
 from streamtext.models.model import Model
-from streamtext.models.results import Outcomes
 from streamtext.snapshot import Positions
 from streamtext.text.plugins import Plugin
 
@@ -45,7 +44,7 @@ class Trainer:
 
     def learn_at_once(self, text: str, label: Any, weight: float) -> bool:
         """Spares one plain example its batch. False if it has to wait its turn, or may be slow."""
-        if self._queued or self.away or self.model.may_stall(len(text), (label,)):
+        if self._queued or self.away or self.model.may_stall(len(text), (label,), self._test):
             return False
         started = perf_counter()
         self._changed = True
@@ -102,7 +101,7 @@ class Trainer:
                     self._learn(batch, run, size)
                     continue
                 self._changed = True
-                if outcomes := await self.aside(self._learn_slowly, batch, run):
+                if outcomes := await self.aside(batch.learn, self.model, run, self._test):
                     self.metrics.add(outcomes)
 
     def _slices(self, batch: Batch) -> Iterator[tuple[range | Correction, int]]:
@@ -119,7 +118,7 @@ class Trainer:
     def _may_stall(self, batch: Batch, run: range | Correction, size: int) -> bool:
         if isinstance(run, Correction):
             return self.model.bytes_used > _LARGE_BYTES
-        return self.model.may_stall(size, batch.labels[run.start : run.stop])
+        return self.model.may_stall(size, batch.labels[run.start : run.stop], self._test)
 
     def _learn(self, batch: Batch, run: range | Correction, size: int) -> None:
         started = perf_counter()
@@ -127,12 +126,6 @@ class Trainer:
         if outcomes := batch.learn(self.model, run, self._test):
             self.metrics.add(outcomes)
         self.pace.spent(started, size)
-
-    def _learn_slowly(self, batch: Batch, run: range | Correction) -> Outcomes | None:
-        outcomes = batch.learn(self.model, run, self._test)
-        if not self._test and self.model.may_stall(0):
-            self.model.answer("")  # else a refit stays due, and sends every slice to a thread
-        return outcomes
 
     async def _report(self, batch: Batch) -> None:
         for rejected in batch.rejected:

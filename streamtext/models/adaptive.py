@@ -174,8 +174,8 @@ class Adaptive(Model):
                 with contextlib.suppress(BadRecord):
                     self._challenger.drop_label(label)
 
-    def may_stall(self, characters: int, labels: Sequence[Any] = ()) -> bool:
-        challenger = self._challenger
+    def may_stall(self, characters: int, labels: Sequence[Any] = (), test: bool = True) -> bool:
+        challenger = self._challenger  # it tests on every example, whatever the caller does
         return super().may_stall(characters, labels) or (
             challenger is not None and challenger.may_stall(characters, labels)
         )

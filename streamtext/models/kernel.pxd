@@ -62,7 +62,7 @@ cdef class Kernel:
     @cython.locals(best=Py_ssize_t)
     cdef void decide(self, Prediction prediction)
 
-    cpdef bint may_stall(self, Py_ssize_t characters, object labels) except -1
+    cpdef bint may_stall(self, Py_ssize_t characters, object labels, bint scoring) except -1
     cpdef void settle(self)
     cpdef Py_ssize_t add_label(self, object y) except -1
     cpdef void drop_label(self, Py_ssize_t label)

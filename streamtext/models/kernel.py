@@ -187,9 +187,9 @@ class Kernel:
         prediction.label = self.labels.names[best]
         prediction.probability = self.chances.of[best]
 
-    def may_stall(self, characters: int, labels: Any) -> bool:
+    def may_stall(self, characters: int, labels: Any, scoring: bool) -> bool:
         """Whether learning these, or with none the next answer, could take some milliseconds."""
-        if self.learner.refit_cost(len(labels)) > 2e5:
+        if scoring and self.learner.refit_cost(len(labels)) > 2e5:
             return True
         if self.vocabulary.bytes_used() < _LARGE_BYTES or not (characters or labels):
             return False

@@ -85,13 +85,14 @@ class Model(Verbs):
         """Why the model is not the plain sum of its examples: pruned, decayed, replaced."""
         return tuple(self._kernel.inexact)
 
-    def may_stall(self, characters: int, labels: Sequence[Any] = ()) -> bool:
+    def may_stall(self, characters: int, labels: Sequence[Any] = (), test: bool = True) -> bool:
         """Whether learning so much text with these labels could take some milliseconds.
 
-        With no text and no labels: whether the next answer could.
+        Without `test`, the count models learn without answering. With no text and no labels:
+        whether the next answer could.
         """
         with self._lock:
-            return self._kernel.may_stall(characters, labels)
+            return self._kernel.may_stall(characters, labels, test or not self.additive)
 
     def answer(
         self, x: Document, *, explain: bool = False, min_confidence: float = 0.0

@@ -82,4 +82,5 @@ async def test_without_metrics_a_due_refit_does_not_keep_learning_in_a_thread():
     engine.model.learn_many(texts, labels)
     assert engine.model.may_stall(0)
     await engine.learn(texts[0], labels[0])
-    assert not engine.model.may_stall(len(texts[1]), labels[1:2])
+    assert not engine.model.may_stall(len(texts[1]), labels[1:2], test=False)
+    assert engine.model.may_stall(0)  # learning has not paid for the refit
