@@ -80,12 +80,13 @@ class Gradient(Learner):
                 m3 += value * table.cells[row + 3]
             out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
         self.gain = self._norm(vector)
-        typical = math.log(self.labels.total_mass / max(count, 1) + self.labels.scale)
         self.reach = -reach * self.gain * self.gain
         for c in range(count):
             bias = self.biases.of[c] / math.sqrt(math.fabs(self.bias_squares.of[c]) + 1)
             out.of[c] = self.gain * out.of[c] - _BIAS_RATE * bias
-            if self.prior_share:  # so that a label with few examples starts out unlikely
+        if self.prior_share:  # so that a label with few examples starts out unlikely
+            typical = math.log(self.labels.total_mass / max(count, 1) + self.labels.scale)
+            for c in range(count):
                 out.of[c] += self.prior_share * (self.labels.log_prior(c, 1.0) - typical)
         return known
 
