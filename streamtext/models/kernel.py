@@ -12,12 +12,11 @@ from streamtext.models.label_rule import Label
 from streamtext.models.labels import Labels
 from streamtext.models.learner import Learner, Scores
 from streamtext.models.results import Outcomes, Prediction
-from streamtext.models.settings import Settings
+from streamtext.models.settings import MAX_WEIGHT, MIN_WEIGHT, Settings
 from streamtext.text.slices import Slices
 from streamtext.text.vector import Vector
 
-_MIN_WEIGHT = 1e-6
-_MAX_WEIGHT = 1e9
+_MIN_WEIGHT, _MAX_WEIGHT = MIN_WEIGHT, MAX_WEIGHT  # as C doubles
 _LARGE_BYTES = 6_000_000  # moving less takes a millisecond or two
 
 

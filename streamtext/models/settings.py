@@ -10,6 +10,9 @@ from streamtext.models.label_rule import Label, key_of, text_of
 
 Shares = str | Mapping[Any, float]
 
+MIN_WEIGHT, MAX_WEIGHT = 1e-6, 1e9
+"""Of an example."""
+
 ADJUSTABLE = frozenset({"max_bytes", "max_labels", "priors", "class_weights"})
 """These may differ from a snapshot's, since they do not change what its numbers mean."""
 

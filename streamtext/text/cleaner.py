@@ -23,7 +23,7 @@ class Cleaner:
         length = len(text) if self._copy(text, tokens) else self._clean(text, tokens, True)
         if self.social and self._has_run(tokens, length):
             length = self._squeeze(tokens, length)
-        for i in range(16):  # the padding
+        for i in range(keys.PADDING):
             tokens.codes[length + i] = 0
         tokens.used = length + keys.PADDING
         return length

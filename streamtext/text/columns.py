@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from streamtext.text.buffers import Buffer, breathe, resized, zeros
+from streamtext.text.features import LONGEST_NGRAM
 from streamtext.text.slices import Slices, unpack
 from streamtext.text.table import Table
 from streamtext.text.vocabulary import Vocabulary
 
 LARGEST = 1e60
-_LONGEST_NGRAM = 16
 
 
 def number(value: Any) -> float:
@@ -49,7 +49,7 @@ def read_names(vocabulary: Vocabulary, names: Any) -> Buffer:
     for name in names:
         feature = -1
         if name is not None:
-            if type(name) is str and (len(name) < 32 or name.count(" ") < _LONGEST_NGRAM):
+            if type(name) is str and (len(name) < 32 or name.count(" ") < LONGEST_NGRAM):
                 feature = vocabulary.id_of(name, True)
             if feature < 0:
                 raise ValueError(f"feature {count} has no valid name")

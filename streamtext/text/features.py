@@ -13,8 +13,9 @@ CHOICES: dict[str, tuple[str | None, ...]] = {
     "tf": ("raw", "binary", "length", "goml"),
     "idf": (None, "log2", "log2+1", "smooth", "goml"),
 }
+LONGEST_NGRAM = 16
 _RANGES = {
-    "ngrams": (1, 16),
+    "ngrams": (1, LONGEST_NGRAM),
     "negation": (0, 16),
     "prefix": (0, 32),
     "suffix": (0, 32),

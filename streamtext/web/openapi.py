@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from streamtext.models.settings import MAX_WEIGHT, MIN_WEIGHT
 from streamtext.records import Layout
 from streamtext.text.named import MAX_TEXT
 from streamtext.version import VERSION
@@ -64,7 +65,11 @@ def _messages(layout: Layout) -> Schema:
     }
     example = {
         layout.label_field: _of([*_LABEL, "array"], "A list only for the multi-label model."),
-        layout.weight_field or "weight": {"type": "number", "minimum": 1e-6, "maximum": 1e9},
+        layout.weight_field or "weight": {
+            "type": "number",
+            "minimum": MIN_WEIGHT,
+            "maximum": MAX_WEIGHT,
+        },
         layout.action_field or "action": {"enum": ["learn", "unlearn", "relabel", "drop_label"]},
         "old_label": _of(_LABEL, "For relabel."),
     }
