@@ -160,7 +160,6 @@ class Tally:
             if word >= 0:
                 content = self.table.cells[2 * word + 1] == WORD
                 work.ids[size] = word if content else -1
-                work.values[size] = 1.0
                 size += content or self.window > 0
         work.size = size
         if self.window < 0:

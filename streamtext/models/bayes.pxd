@@ -26,7 +26,7 @@ cdef class Bayes(Learner):
     cdef double refit_cost(self, double examples) noexcept
     cdef inline double _scale(self) noexcept
 
-    @cython.locals(work=Py_ssize_t, index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
+    @cython.locals(work=Py_ssize_t, rank=Py_ssize_t, index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
     cdef void _refit(self)
 
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
@@ -34,8 +34,7 @@ cdef class Bayes(Learner):
     @cython.locals(whole=bint)
     cdef void forget(self, Vector vector, Py_ssize_t label, double weight, bint strict)
 
-    @cython.locals(i=Py_ssize_t)
-    cdef void _as_presence(self, Vector vector) noexcept
+    cdef inline void _as_presence(self, Vector vector) noexcept
 
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
     cdef void give_back(self, Vector vector, Py_ssize_t label)

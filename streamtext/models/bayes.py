@@ -78,12 +78,11 @@ class Bayes(Learner):
 
     def _refit(self) -> None:
         """Score each example of the sample as if the model had never learned it."""
-        self.sample.trim()
-        self.calibration.begin(self.sample.store.count)
+        self.calibration.begin(self.sample.size)
         vector = self.held_out
         work = 0
-        for key in sorted(self.sample.places, key=float):
-            index = self.sample.places[key]
+        for rank in range(self.sample.size):
+            index = self.sample.order[rank]
             self.sample.store.load(index, vector)
             label = self.sample.store.labels[index]
             weight = self.sample.store.weights[index]
@@ -127,10 +126,8 @@ class Bayes(Learner):
             self.calibration.changes += weight
 
     def _as_presence(self, vector: Vector) -> None:
-        if self.binary and not vector.unit:
-            for i in range(vector.size):
-                vector.values[i] = 1.0
-            vector.unit = True
+        if self.binary:
+            vector.unweigh()
 
     def take(self, vector: Vector, label: int, weight: float) -> bool:
         self.scorer.leaving(vector, label)
@@ -163,9 +160,7 @@ class Bayes(Learner):
     def drop(self, label: int) -> None:
         self.counts.table.drop_column(1 + label, self.scanner.vocabulary.size)
         self.counts.recount()
-        self.sample.trim()
-        self.sample.store.drop_label(label)
-        self.sample.reindex()
+        self.sample.drop_label(label)
 
     def halve(self) -> None:
         self.counts.halve()
@@ -174,8 +169,7 @@ class Bayes(Learner):
 
     def remap(self, targets: Buffer) -> None:
         self.counts.recount()
-        self.sample.store.remap(targets)
-        self.sample.reindex()
+        self.sample.remap(targets)
         self.calibration.fitted_version = -1
 
     def state(self, examples: bool) -> dict[str, Any]:

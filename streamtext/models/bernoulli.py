@@ -30,7 +30,7 @@ class Bernoulli(Scorer):
         mass = self.labels.mass[c]
         alpha = self.smoothing(mass, self.labels.total_mass)
         self.room[c] = room = mass + alpha
-        self.slopes[c] = 1 / alpha
+        self.slopes[1 + c] = 1 / alpha
         self.offsets[c] = math.log(alpha / room)
         total = self.counts.live * math.log(room / (room + alpha))
         for n in range(1, _DENSE):
@@ -45,7 +45,9 @@ class Bernoulli(Scorer):
     def factor(self, feature: int, c: int) -> float:
         n = self.counts.of(feature, c)
         return (  # type: ignore[no-any-return]
-            (1 + n * self.slopes[c]) * self.room[c] / max(self.room[c] - n, 1 / self.slopes[c])
+            (1 + n * self.slopes[1 + c])
+            * self.room[c]
+            / max(self.room[c] - n, 1 / self.slopes[1 + c])
         )
 
     def _survey(self) -> None:

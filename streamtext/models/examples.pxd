@@ -25,9 +25,9 @@ cdef class ExampleStore:
     cdef void load(self, Py_ssize_t index, Vector vector)
 
     @cython.locals(targets="int[::1]", index=Py_ssize_t, kept=Py_ssize_t, used=Py_ssize_t, at=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t)
-    cdef void compact(self)
+    cdef int[::1] compact(self)
 
-    @cython.locals(at=Py_ssize_t)
+    @cython.locals(at=Py_ssize_t, index=Py_ssize_t, used=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t)
     cdef void remap(self, int[::1] targets)
 
     @cython.locals(index=Py_ssize_t)

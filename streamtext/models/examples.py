@@ -79,10 +79,11 @@ class ExampleStore:
         vector.unit = not self.valued
         for i in range(vector.size):
             vector.ids[i] = self.ids[start + i]
-            vector.values[i] = self.values[start + i] if self.valued else 1.0
+        for i in range(vector.size if self.valued else 0):
+            vector.values[i] = self.values[start + i]
 
-    def compact(self) -> None:
-        """Drop the examples that weigh nothing, and the ids that are -1."""
+    def compact(self) -> Buffer:
+        """Drop the examples that weigh nothing. Returns each one's new index, or -1."""
         targets = zeros("i", self.count)
         kept = used = end = 0
         for index in range(self.count):
@@ -91,11 +92,11 @@ class ExampleStore:
                 targets[index] = -1
                 continue
             targets[index] = kept
-            for at in range(start, end):
-                self.ids[used] = self.ids[at]
-                if self.valued:
-                    self.values[used] = self.values[at]
-                used += self.ids[used] >= 0
+            for at in range(end - start):
+                self.ids[used + at] = self.ids[start + at]
+            for at in range(end - start if self.valued else 0):
+                self.values[used + at] = self.values[start + at]
+            used += end - start
             self.ends[kept] = used
             self.lengths[kept] = self.lengths[index]
             self.labels[kept] = self.labels[index]
@@ -105,19 +106,28 @@ class ExampleStore:
         self.notes.remap(targets, self.count)
         self.count = kept
         self.used = used
+        return targets
 
     def remap(self, targets: Buffer) -> None:
-        for at in range(self.used):
-            self.ids[at] = targets[self.ids[at]]
-        self.compact()
+        """Follow the vocabulary's new ids, and drop the features that have none."""
+        used = end = 0
+        for index in range(self.count):
+            start, end = end, self.ends[index]
+            for at in range(start, end):
+                self.ids[used] = targets[self.ids[at]]
+                if self.valued:
+                    self.values[used] = self.values[at]
+                used += self.ids[used] >= 0
+            self.ends[index] = used
+        self.used = used
 
     def drop_label(self, label: int) -> None:
+        """Renumber the labels, and leave the examples of `label` for `compact`."""
         for index in range(self.count):
             if self.labels[index] == label:
                 self.weights[index] = 0
             elif self.labels[index] > label:
                 self.labels[index] -= 1
-        self.compact()
 
     def state(self, examples: bool) -> dict[str, Any]:
         count = self.count if examples else 0

@@ -4,11 +4,11 @@ from typing import Any
 
 from streamtext.models import learner
 from streamtext.models.examples import ExampleStore
-from streamtext.text.buffers import Buffer
+from streamtext.text.buffers import Buffer, zeros
 from streamtext.text.vector import Vector
 
 SIZE = 1000
-_SLACK = 500  # trimming in batches is cheaper; `trim` comes before every use, so it never shows
+_SLACK = 500  # examples that have left the sample stay in the store, weightless, until so many
 _ANY = (1 << 52) - 1  # keys have 52 bits, which any JSON reader keeps whole
 
 
@@ -17,7 +17,8 @@ class Sample:
 
     def __init__(self, max_bytes: int) -> None:
         self.store = ExampleStore()
-        self.places: dict[int, int] = {}
+        self.size = 0
+        self.order = zeros("i", SIZE + 1)  # the examples' places in the store, by rising key
         self.threshold = _ANY  # every example learned with a key up to this is here
         self.most = max(32, min(2000, max_bytes // (12 * (SIZE + _SLACK))))
         self.halvings = 0
@@ -25,50 +26,72 @@ class Sample:
     def offer(self, vector: Vector, label: int, weight: float, key: int) -> None:
         if key > self.threshold:
             return
-        index = self.places.get(key, -1)
-        if index >= 0:
-            self.store.weights[index] += weight
+        rank = self._rank(key)
+        if self._has(rank, key):
+            self.store.weights[self.order[rank]] += weight
             return
-        self.places[key] = self.store.add(vector, self.most, label, weight, key)
+        self._insert(rank, self.store.add(vector, self.most, label, weight, key))
         if self.store.count >= SIZE + _SLACK:
-            self.trim()
+            self.compact()
 
     def withdraw(self, key: int, weight: float) -> None:
-        self.trim()
-        if key in self.places:
-            index = self.places[key]
-            self.store.weights[index] -= weight
-            if self.store.weights[index] <= 0:
-                self.store.compact()
-                self.reindex()
+        rank = self._rank(key)
+        if self._has(rank, key):
+            self.store.weights[self.order[rank]] -= weight
+            if self.store.weights[self.order[rank]] <= 0:
+                self.compact()
 
-    def trim(self) -> None:
-        if self.store.count > SIZE:
-            ranked = sorted(map(float, self.places))  # floats sort faster, and hold any key
-            self.threshold = int(ranked[SIZE - 1])
-            for index in range(self.store.count):
-                if self.store.keys[index] > self.threshold:
-                    self.store.weights[index] = 0
-            self.store.compact()
-            self.reindex()
+    def _rank(self, key: int) -> int:
+        """How many of the examples have smaller keys."""
+        low, size = 0, self.size
+        while size:
+            half = size >> 1
+            low += (size - half) * (self.store.keys[self.order[low + half]] < key)
+            size = half
+        return low
 
-    def reindex(self) -> None:
-        self.places = {self.store.keys[index]: index for index in range(self.store.count)}
+    def _has(self, rank: int, key: int) -> bool:
+        return rank < self.size and self.store.keys[self.order[rank]] == key
+
+    def _insert(self, rank: int, index: int) -> None:
+        for at in range(self.size, rank, -1):
+            self.order[at] = self.order[at - 1]
+        self.order[rank] = index
+        if self.size < SIZE:
+            self.size += 1
+        else:
+            self.store.weights[self.order[SIZE]] = 0
+            self.threshold = self.store.keys[self.order[SIZE - 1]]
+
+    def compact(self) -> None:
+        """Let go of the examples that weigh nothing."""
+        targets = self.store.compact()
+        kept = 0
+        for rank in range(self.size):
+            self.order[kept] = targets[self.order[rank]]
+            kept += self.order[kept] >= 0
+        self.size = kept
+
+    def remap(self, targets: Buffer) -> None:
+        self.store.remap(targets)
+        self.compact()
+
+    def drop_label(self, label: int) -> None:
+        self.store.drop_label(label)
+        self.compact()
 
     def halve(self) -> None:
         """Let half the examples go, so that newer ones take their places."""
-        self.trim()
         self.halvings = (self.halvings + 1) % 32
         for index in range(self.store.count):
             self.store.weights[index] = learner.quantised(self.store.weights[index] / 2) * (
                 (self.store.keys[index] >> self.halvings) & 1
             )
-        self.store.compact()
-        self.reindex()
+        self.compact()
         self.threshold = _ANY
 
     def state(self, examples: bool) -> dict[str, Any]:
-        self.trim()
+        self.compact()
         return {
             "threshold": self.threshold if examples else _ANY,
             "halvings": self.halvings,
@@ -76,17 +99,17 @@ class Sample:
         }
 
     def absorb(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
-        self.trim()
         self.threshold = min(self.threshold, state["threshold"])
         self.halvings = state["halvings"] % 32
         self.store.absorb(state["examples"], ids, labels)
+        self.size = 0
         for index in range(self.store.count):
-            first = self.places.setdefault(self.store.keys[index], index)
-            if self.store.keys[index] > self.threshold:
-                self.store.weights[index] = 0
-            elif first != index:
-                self.store.weights[first] += self.store.weights[index]
-                self.store.weights[index] = 0
-        self.store.compact()
-        self.reindex()
-        self.trim()
+            key = self.store.keys[index]
+            rank = self._rank(key)
+            if self._has(rank, key):
+                self.store.weights[self.order[rank]] += self.store.weights[index]
+            elif key <= self.threshold and self.store.weights[index] > 0:
+                self._insert(rank, index)
+                continue
+            self.store.weights[index] = 0
+        self.compact()

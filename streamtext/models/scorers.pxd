@@ -45,6 +45,10 @@ cdef class Scorer:
     cdef Py_ssize_t _count_known(self, Vector vector) noexcept
 
     @cython.final
+    @cython.locals(low=Py_ssize_t, size=Py_ssize_t, half=Py_ssize_t, single=Py_ssize_t)
+    cdef Py_ssize_t _count_singles(self, Vector vector) noexcept
+
+    @cython.final
     @cython.locals(c=Py_ssize_t)
     cdef void _include(self, Py_ssize_t feature, double value, Scores out) noexcept
 

@@ -37,24 +37,24 @@ class Scorer:
         self.prepared = -1
         self.run = 1  # how many factors can be multiplied without leaving a double's range
         self.spread = 0.0  # the summed squares of the last vector's known values
-        self.slopes = zeros("d", self.labels.limit + BLOCK)
         self.offsets = zeros("d", self.labels.limit)
         self.bases = zeros("d", self.labels.limit)
-        self.products = zeros("d", self.labels.limit + BLOCK)
+        self.slopes = zeros("d", 1 + self.labels.limit + BLOCK)  # these two by column of the counts
+        self.products = zeros("d", 1 + self.labels.limit + BLOCK)
 
     def refresh(self) -> None:
         if self.prepared != self.counts.version:
             largest = 0.0
             for c in range(self.labels.count):
                 self.prepare(c)
-                largest = max(largest, self.counts.tokens[c] * self.slopes[c])
+                largest = max(largest, self.counts.tokens[c] * self.slopes[1 + c])
             self.run = 1 if largest > 1e11 or not self.plain else 16 if largest > 1e5 else 32
             self.prepared = self.counts.version
 
     def prepare(self, c: int) -> None:
         """Set the slope, offset and base of label c."""
         alpha = self.smoothing(self.counts.tokens[c], self.counts.all_tokens)
-        self.slopes[c] = 1 / alpha
+        self.slopes[1 + c] = 1 / alpha
         if not self.share:
             self.offsets[c] = -math.log(self.counts.tokens[c] / alpha + max(self.counts.live, 1))
 
@@ -71,22 +71,21 @@ class Scorer:
         return _NGRAM_TRUST if self.counts.vocabulary.first(feature) >= 0 else _TOKEN_TRUST
 
     def factor(self, feature: int, c: int) -> float:
-        return 1 + self.trust(feature) * self.counts.of(feature, c) * self.slopes[c]  # type: ignore[no-any-return]
+        return 1 + self.trust(feature) * self.counts.of(feature, c) * self.slopes[1 + c]  # type: ignore[no-any-return]
 
     def evidence(self, vector: Vector, out: Scores) -> int:
         """Put each label's evidence in `out`. Returns how many features are known."""
         self.refresh()
         for c in range(self.labels.count):
             out.of[c] = self.bases[c]
-            self.products[c] = 1.0
+            self.products[1 + c] = 1.0
         known = 0
         if vector.unit and self.plain:
             known = self._count_known(vector)
             amount = self.spread = float(known)
             singles = vector.size
-            if self.graded:  # a vector's n-grams come last
-                for i in range(vector.size):
-                    singles -= self.counts.vocabulary.keys[vector.ids[i]] >= keys.PAIR
+            if self.graded:
+                singles = self._count_singles(vector)
                 self._multiply(vector, singles, vector.size, _NGRAM_TRUST, out)
             self._multiply(vector, 0, singles, _TOKEN_TRUST if self.graded else 1.0, out)
         else:
@@ -99,12 +98,14 @@ class Scorer:
                     self.spread += value * value
                     self._include(vector.ids[i], value, out)
         for c in range(self.labels.count):
-            out.of[c] += math.log(self.products[c]) + amount * self.offsets[c]
+            out.of[c] += math.log(self.products[1 + c]) + amount * self.offsets[c]
         return known
 
     def _count_known(self, vector: Vector) -> int:
         known = 0
         old = min(vector.first_new, self.counts.vocabulary.size)
+        if self.counts.live == self.counts.vocabulary.size == old:
+            return vector.size
         if self.counts.live == old:  # as usual, no row is empty but the text's new ones
             for i in range(vector.size):
                 known += vector.ids[i] < old
@@ -113,27 +114,37 @@ class Scorer:
             known += self.counts.table.cells[vector.ids[i] * self.counts.table.stride] > 0
         return known
 
+    def _count_singles(self, vector: Vector) -> int:
+        """By bisection: a vector's n-grams come last."""
+        low, size = 0, vector.size
+        while size:
+            half = size >> 1
+            single = self.counts.vocabulary.keys[vector.ids[low + half]] < keys.PAIR
+            low += (size - half) * single
+            size = half
+        return low
+
     def _multiply(self, vector: Vector, start: int, end: int, trust: float, out: Scores) -> None:
-        """`_include` for plain factors, four labels at a time. An unknown feature's are 1."""
+        """`_include` for plain factors, four columns at a time. An unknown feature's are 1."""
         table = self.counts.table
         while start < end:
             stop = min(start + self.run, end)
-            for c in range(0, self.labels.count, 4):
+            # Where the last block has room, take the totals along: it then stays within the row.
+            for c in range(0 if self.labels.count & 3 else 1, self.labels.count + 1, 4):
                 s0, s1 = trust * self.slopes[c], trust * self.slopes[c + 1]
                 s2, s3 = trust * self.slopes[c + 2], trust * self.slopes[c + 3]
-                p0 = p1 = p2 = p3 = 1.0
+                p0, p1 = self.products[c], self.products[c + 1]
+                p2, p3 = self.products[c + 2], self.products[c + 3]
                 for i in range(start, stop):
-                    at = vector.ids[i] * table.stride + 1 + c
+                    at = vector.ids[i] * table.stride + c
                     p0 *= 1 + table.cells[at] * s0
                     p1 *= 1 + table.cells[at + 1] * s1
                     p2 *= 1 + table.cells[at + 2] * s2
                     p3 *= 1 + table.cells[at + 3] * s3
-                self.products[c] *= p0
-                self.products[c + 1] *= p1
-                self.products[c + 2] *= p2
-                self.products[c + 3] *= p3
+                self.products[c], self.products[c + 1] = p0, p1
+                self.products[c + 2], self.products[c + 3] = p2, p3
             for c in range(self.labels.count):
-                if self.products[c] > 1e100:
+                if self.products[1 + c] > 1e100:
                     self._flush(c, out)
             start = stop
 
@@ -142,13 +153,13 @@ class Scorer:
             if value != 1:
                 out.of[c] += value * math.log(self.factor(feature, c))
                 continue
-            self.products[c] *= self.factor(feature, c)
-            if not 1e-100 < self.products[c] < 1e100:
+            self.products[1 + c] *= self.factor(feature, c)
+            if not 1e-100 < self.products[1 + c] < 1e100:
                 self._flush(c, out)
 
     def _flush(self, c: int, out: Scores) -> None:
-        out.of[c] += math.log(self.products[c])
-        self.products[c] = 1.0
+        out.of[c] += math.log(self.products[1 + c])
+        self.products[1 + c] = 1.0
 
     def effects(self, feature: int, out: Scores) -> None:
         self.refresh()
@@ -168,7 +179,7 @@ class Goml(Scorer):
     """goml's rule: (n + 1) over a denominator that is the same for every label, and so cancels."""
 
     def prepare(self, c: int) -> None:
-        self.slopes[c] = 1 / (self.alpha * self.labels.scale)
+        self.slopes[1 + c] = 1 / (self.alpha * self.labels.scale)
 
 
 class Complement(Scorer):
@@ -177,10 +188,10 @@ class Complement(Scorer):
     def prepare(self, c: int) -> None:
         others = self.counts.all_tokens - self.counts.tokens[c]
         alpha = self.smoothing(others, self.counts.all_tokens * (self.labels.count - 1))
-        self.slopes[c] = 1 / alpha
+        self.slopes[1 + c] = 1 / alpha
         if not self.share:
             self.offsets[c] = math.log(others / alpha + max(self.counts.live, 1))
 
     def factor(self, feature: int, c: int) -> float:
         others = self.counts.total(feature) - self.counts.of(feature, c)
-        return 1 / (1 + others * self.slopes[c])  # type: ignore[no-any-return]
+        return 1 / (1 + others * self.slopes[1 + c])  # type: ignore[no-any-return]

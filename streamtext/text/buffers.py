@@ -11,15 +11,17 @@ Buffer: TypeAlias = Any
 
 _MAPPED_FROM = 1 << 18
 _COPY_STEP = 1 << 21
+_POPULATE = getattr(mmap, "MAP_POPULATE", 0)  # Linux only
 
 
-def zeros(typecode: Any, length: int) -> Buffer:
-    """A zeroed array. A large one takes memory only as its pages are first written."""
+def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
+    """A zeroed array. A large one takes memory as its pages are written, or `at_once`."""
     size = max(length, 1) * struct.calcsize(typecode)
     if size < _MAPPED_FROM:
         return memoryview(bytearray(size)).cast(typecode)
     # Huge pages were measured to gain nothing, and a first touch of one can stall for milliseconds.
-    return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY)).cast(typecode)
+    flags = mmap.MAP_PRIVATE | (_POPULATE if at_once else 0)
+    return memoryview(mmap.mmap(-1, size, flags)).cast(typecode)
 
 
 def resized(buffer: Buffer, length: int, used: int) -> Buffer:

@@ -6,16 +6,24 @@ from streamtext.text.tokens cimport Tokens
 cdef unsigned long long _CASE_BITS
 cdef unsigned int _STAR, _BANG
 
+cdef unsigned long long[::1] _NEGATORS
+
 cdef Py_ssize_t _slot(unsigned long long key) noexcept
 
 @cython.final
 cdef class Deriver:
     cdef Py_ssize_t negation, prefix, suffix, shortest, longest
-    cdef unsigned long long[::1] negators
-    cdef bint capitals, hashtags, active
+    cdef unsigned long long keyed, head, star
+    cdef bint capitals, hashtags, others, active
 
-    @cython.locals(i=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, word=Py_ssize_t, scope=Py_ssize_t, code="unsigned int")
+    @cython.locals(
+        i=Py_ssize_t, words=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, word=Py_ssize_t, scope=Py_ssize_t,
+        first="unsigned int", key="unsigned long long",
+    )
     cdef void derive(self, Tokens tokens)
+
+    cdef inline int _prefix(self, Tokens tokens, unsigned long long key, Py_ssize_t start, Py_ssize_t wanted) except -1
+    cdef void _others(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)
 
     @cython.locals(end=Py_ssize_t, key="unsigned long long")
     cdef inline bint _negates(self, Tokens tokens, Py_ssize_t index) noexcept

@@ -6,7 +6,7 @@
 
 from streamtext.text import characters
 from streamtext.text import tokens as keys
-from streamtext.text.buffers import zeros
+from streamtext.text.buffers import Buffer, zeros
 from streamtext.text.features import Features
 from streamtext.text.tokenizer import packed
 from streamtext.text.tokens import Tokens
@@ -14,55 +14,70 @@ from streamtext.text.tokens import Tokens
 _STAR = ord("*")
 _BANG = ord("!")
 _CASE_BITS = packed(" " * 8)
-_NEGATORS = "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without"
+_NEGATIONS = "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without"
 
 
 def _slot(key: int) -> int:
-    return ((key * keys.STIR) & keys.MASK) >> 55
+    return (key * keys.STIR >> 55) & 511
+
+
+def _negators() -> Buffer:
+    table = zeros("Q", 512)  # no two share a slot
+    for word in _NEGATIONS.split():
+        table[_slot(packed(word))] = packed(word)
+    return table
+
+
+_NEGATORS = _negators()
 
 
 class Deriver:
     def __init__(self, features: Features) -> None:
         self.negation = features.negation
-        self.negators = zeros("Q", 512)  # no two share a slot
-        for word in _NEGATORS.split():
-            self.negators[_slot(packed(word))] = packed(word)
         self.prefix = features.prefix
+        self.keyed = keys.SINGLE if 0 < self.prefix < keys.SHORT else 0
+        self.head = int.from_bytes(b"\xff" * (self.prefix % keys.SHORT))
+        self.star = (self.head + 1) * _STAR
         self.suffix = features.suffix
         self.shortest, self.longest = features.char_ngrams or (0, 0)
         self.capitals = features.case == "mark"
         self.hashtags = features.social
-        self.active = any(
-            (self.negation, self.prefix, self.suffix, self.longest, self.capitals, self.hashtags)
-        )
+        self.others = any((self.suffix, self.longest, self.capitals))
+        self.active = any((self.negation, self.prefix, self.hashtags, self.others))
 
     def derive(self, tokens: Tokens) -> None:
         """Mark negated words in place, and append the other tokens after the text's own."""
-        scope = 0
-        for i in range(tokens.count):
-            start, end = tokens.starts[i], tokens.ends[i]
-            code = tokens.codes[start]
-            word = i
-            if self.hashtags and code & characters.CODE == ord("#") and end - start > 2:
+        scope, words = 0, tokens.count
+        tokens.reserve(2 * words)
+        for i in range(words):
+            key, start, end = tokens.keys[i], tokens.starts[i], tokens.ends[i]
+            first = tokens.codes[start] & (characters.CODE | characters.ALNUM)
+            # Not a sign, an emoji, a link or a mention. Without a branch: they come at random.
+            word = (first >= characters.ALNUM) & (first != characters.ALNUM | ord("<"))
+            if first & characters.CODE == ord("#") and self.hashtags and end - start > 2:
                 start += 1
-                word = tokens.add(start, end)
-            elif not code & characters.ALNUM or code & characters.CODE == ord("<"):
-                scope = 0  # a sign, an emoji, a link or a mention
-                continue
-            if 0 < self.prefix <= end - start:
-                tokens.add_prefix(word, self.prefix, _STAR)
-            if self.negation and self._negates(tokens, i):
+                key = tokens.keys[tokens.add(start, end)]
+                word = 1
+            self._prefix(tokens, key, start, word & (end - start >= self.prefix))
+            scope &= -word
+            if self._negates(tokens, i) and word:
                 scope = self.negation
             elif scope:
                 scope -= 1
                 tokens.move(tokens.add_marked(_BANG, start, end, 0), i)
                 tokens.count -= 1
-            if 0 < self.suffix <= end - start:
-                tokens.add_marked(_STAR, end - self.suffix, end, 0)
-            if self.capitals:
-                self._capitals(tokens, start, end)
-            if self.longest:
-                self._pieces(tokens, start, end)
+            if self.others and word:
+                self._others(tokens, start, end)
+                tokens.reserve(2 * (words - i))
+
+    def _prefix(self, tokens: Tokens, key: int, start: int, wanted: int) -> int:
+        """Add the start of a word if `wanted`. One made from a short key has no span."""
+        if key < self.keyed:
+            tokens.keys[tokens.count] = (key & self.head) | self.star
+            tokens.count += wanted
+        elif wanted and self.prefix:
+            tokens.add_marked(0, start, start + self.prefix, _STAR)
+        return 0
 
     def _negates(self, tokens: Tokens, index: int) -> bool:
         end = tokens.ends[index]
@@ -70,7 +85,15 @@ class Deriver:
             return (tokens.codes[end - 1] & characters.CODE) | 32 == ord("t")  # type: ignore[no-any-return]
         key = tokens.keys[index]
         key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
-        return self.negators[_slot(key)] == key  # type: ignore[no-any-return]
+        return _NEGATORS[_slot(key)] == key  # type: ignore[no-any-return]
+
+    def _others(self, tokens: Tokens, start: int, end: int) -> None:
+        if 0 < self.suffix <= end - start:
+            tokens.add_marked(_STAR, end - self.suffix, end, 0)
+        if self.capitals:
+            self._capitals(tokens, start, end)
+        if self.longest:
+            self._pieces(tokens, start, end)
 
     def _capitals(self, tokens: Tokens, start: int, end: int) -> None:
         for i in range(start, end):

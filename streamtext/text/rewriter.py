@@ -33,7 +33,7 @@ class Rewriter:
         count = tokens.count
         kept = 0
         for i in range(count):
-            word = self.seen.find(tokens.keys[i], tokens, i, True)
+            word = self.seen.find(tokens, i, True)
             if word == len(self.forms):
                 self.forms.append(self._form(tokens.text(i)))
             form = self.forms[word]

@@ -29,10 +29,7 @@ cdef class Scanner:
     @cython.locals(text=str, name=str, value=double)
     cdef void read(self, object document)
 
-    @cython.locals(
-        tokens=Tokens, vector=Vector, most=Py_ssize_t, i=Py_ssize_t, order=Py_ssize_t,
-        firsts=Py_ssize_t, start=Py_ssize_t,
-    )
+    @cython.locals(tokens=Tokens, vector=Vector, most=Py_ssize_t, i=Py_ssize_t)
     cdef Vector look_up(self, bint grow)
 
     cpdef list words(self, str text)

@@ -89,20 +89,14 @@ class Scanner:
         vector.length = self.sequence
         vector.first_new = self.vocabulary.size
         vector.unknown = vector.missing = 0
-        vector.unit = True
         if grow:
             self.vocabulary.reserve(most, 2 * tokens.used)  # a hashtag is spelled twice
-        self.vocabulary.look_up(tokens, vector, grow)
+        self.vocabulary.look_up(tokens, self.sequence, self.ngrams, vector, grow)
         if self.values is not None:
             vector.length += len(self.values)
             for i in range(len(self.values)):
                 vector.values[tokens.count - len(self.values) + i] = self.values[i]
                 vector.unit = vector.unit and self.values[i] == 1
-        firsts = 0
-        for order in range(1, min(self.ngrams, self.sequence)):
-            start = vector.size
-            self.vocabulary.look_up_pairs(vector, firsts, order, self.sequence - order, grow)
-            firsts = start
         if vector.missing:
             vector.drop_unknown()
         if self.once or self.weighting is not None:

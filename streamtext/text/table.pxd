@@ -1,6 +1,6 @@
 cimport cython
 
-cdef Py_ssize_t BREATH
+cdef Py_ssize_t BREATH, _PAGE
 
 @cython.final
 cdef class Table:
@@ -8,6 +8,10 @@ cdef class Table:
     cdef Py_ssize_t width, stride, capacity
 
     cdef void reserve(self, Py_ssize_t capacity, Py_ssize_t rows)
+
+    @cython.locals(at=Py_ssize_t)
+    cdef void prepare(self, Py_ssize_t start, Py_ssize_t stop) noexcept
+
     cdef Py_ssize_t stride_for(self, Py_ssize_t width) noexcept
 
     @cython.locals(stride=Py_ssize_t, cells="double[::1]", row=Py_ssize_t, column=Py_ssize_t)

@@ -4,6 +4,7 @@ from streamtext.text.buffers import Buffer, breathe, resized, zeros
 
 BREATH = (1 << 12) - 1  # long loops let other threads run whenever `row & BREATH` is all ones
 BLOCK = 4  # kernels take so many labels at once in registers, and may overshoot a row's end
+_PAGE = 512
 
 
 class Table:
@@ -17,6 +18,13 @@ class Table:
     def reserve(self, capacity: int, rows: int) -> None:
         self.cells = resized(self.cells, capacity * self.stride + BLOCK, rows * self.stride)
         self.capacity = capacity
+
+    def prepare(self, start: int, stop: int) -> None:
+        """Write to unused rows: a fresh page that is read first costs two faults, not one."""
+        at = start * self.stride
+        while at < stop * self.stride:
+            self.cells[at] = 0
+            at += max(self.stride, _PAGE)
 
     def stride_for(self, width: int) -> int:
         """Wide rows get spare columns, so that each new label does not move the whole table."""

@@ -1,5 +1,6 @@
 cimport cython
 cimport streamtext.text.characters as characters
+cimport streamtext.text.stretches as stretches
 from streamtext.text.stretches cimport Stretches
 from streamtext.text.cleaner cimport Cleaner
 from streamtext.text.tokens cimport Tokens
@@ -23,7 +24,7 @@ cdef class Tokenizer:
     @cython.locals(code="unsigned int")
     cdef void _split_stretch(self, Tokens tokens, Py_ssize_t i, Py_ssize_t end)
 
-    @cython.locals(end=Py_ssize_t, key="unsigned long long")
+    @cython.locals(end=Py_ssize_t, plain=Py_ssize_t, key="unsigned long long")
     cdef Py_ssize_t _word(self, Tokens tokens, Py_ssize_t start) except -1
 
     cdef void _split_custom(self, str text, Tokens tokens)

@@ -1,7 +1,7 @@
 """Splits a text into tokens by the classes of its cleaned characters."""
 
 from streamtext.errors import BadRecord
-from streamtext.text import characters, plugins
+from streamtext.text import characters, plugins, stretches
 from streamtext.text.cleaner import Cleaner
 from streamtext.text.features import Features
 from streamtext.text.stretches import Stretches
@@ -61,12 +61,15 @@ class Tokenizer:
 
     def _word(self, tokens: Tokens, start: int) -> int:
         """Add a word or a link. Returns where it ends. An apostrophe before a letter is inside."""
-        end = start + 1
+        key = self.stretches.plain_run(start)
+        end = plain = start + stretches.size_of(key)
         while tokens.codes[end] & (characters.ALNUM | characters.MARK) or (
             _at(tokens, end) == ord("'") and tokens.codes[end + 1] & characters.LETTER
         ):
             end += 1
-        key = tokens.keys[tokens.add(start, end)]
+        if end > plain:
+            key = tokens.key_of(start, end)
+        tokens.add_keyed(key, start, end)
         if self.social and key in (_HTTP, _HTTPS, _WWW):
             return self._link(tokens, end, key)
         return end

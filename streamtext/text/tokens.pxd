@@ -1,8 +1,8 @@
 cimport cython
 cimport streamtext.text.characters as characters
 
-cdef unsigned long long MASK, SINGLE, LONG, PAIR, STIR, SEED
-cdef Py_ssize_t SHORT, PADDING, _ROOMY
+cdef unsigned long long MASK, SINGLE, LETTERS, LONG, PAIR, STIR, SEED
+cdef Py_ssize_t SHORT, MOST_LETTERS, PADDING, _ROOMY
 
 cdef unsigned long long stir(unsigned long long value) noexcept
 
@@ -24,12 +24,10 @@ cdef class Tokens:
     cdef unsigned long long hash_of(self, Py_ssize_t start, Py_ssize_t end, unsigned long long seed) noexcept
 
     cdef int add(self, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef inline int add_keyed(self, unsigned long long key, Py_ssize_t start, Py_ssize_t end) except -1
 
     @cython.locals(first=Py_ssize_t, at=Py_ssize_t, i=Py_ssize_t)
     cdef int add_marked(self, unsigned int before, Py_ssize_t start, Py_ssize_t end, unsigned int after) except -1
-
-    @cython.locals(key="unsigned long long")
-    cdef int add_prefix(self, Py_ssize_t index, Py_ssize_t size, unsigned int after) except -1
 
     @cython.locals(start=Py_ssize_t, at=Py_ssize_t, character=Py_UCS4, point="unsigned int")
     cdef int add_text(self, str token, bint split=*) except -1
@@ -40,5 +38,5 @@ cdef class Tokens:
     cdef list texts(self, Py_ssize_t count)
     cdef int move(self, Py_ssize_t source, Py_ssize_t target) except -1
 
-    @cython.locals(total="unsigned long long", key="unsigned long long", i=Py_ssize_t)
+    @cython.locals(total="unsigned long long", spelled="unsigned long long", odd="unsigned long long", key="unsigned long long", i=Py_ssize_t)
     cdef unsigned long long fingerprint(self) noexcept

@@ -3,6 +3,7 @@
 A key is one of:
 - up to eight ASCII characters, a byte each and the first one lowest;
 - SINGLE and one other code point;
+- LETTERS and nine to twelve small ASCII letters, five bits each;
 - LONG and 29 bits of a hash; the vocabulary keeps the spelling, and its place in the low 32 bits;
 - PAIR and two feature ids (made by the vocabulary).
 So most tokens are recognised by one integer comparison, and no `str` is made for any.
@@ -15,9 +16,11 @@ from streamtext.text.buffers import resized, zeros
 
 MASK = 0xFFFFFFFFFFFFFFFF
 SINGLE = 0x8000000000000000
+LETTERS = 0x9000000000000000
 LONG = 0xA000000000000000
 PAIR = 0xC000000000000000
 SHORT = 8
+MOST_LETTERS = 12
 STIR = 0x9E3779B97F4A7C15
 SEED = int.from_bytes(os.urandom(8))  # text comes from strangers, who must not aim collisions
 PADDING = 16  # zeros after the text, so that looking ahead needs no bounds test
@@ -72,6 +75,14 @@ class Tokens:
                 return key
             if end - start == 1:
                 return SINGLE | (seen & characters.CODE)
+        elif end - start <= MOST_LETTERS:
+            key = 0
+            for i in range(end - 1, start - 1, -1):
+                if not ord("a") <= self.codes[i] & characters.CODE <= ord("z"):
+                    break
+                key = (key << 5) | (self.codes[i] & 31)
+            else:
+                return LETTERS | key
         return LONG | (self.hash_of(start, end, SEED) >> 35 << 32)
 
     def hash_of(self, start: int, end: int, seed: int) -> int:
@@ -83,9 +94,12 @@ class Tokens:
 
     def add(self, start: int, end: int) -> int:
         """Add the token that `codes[start:end]` spells. Returns its index, as all adders do."""
+        return self.add_keyed(self.key_of(start, end), start, end)
+
+    def add_keyed(self, key: int, start: int, end: int) -> int:
         if self.count == self.capacity:
             self.reserve(1)
-        self.keys[self.count] = self.key_of(start, end)
+        self.keys[self.count] = key
         self.starts[self.count] = start
         self.ends[self.count] = end
         self.count += 1
@@ -104,17 +118,6 @@ class Tokens:
         self.codes[at] = after
         self.used = at + (after != 0)
         return self.add(first, self.used)
-
-    def add_prefix(self, index: int, size: int, after: int) -> int:
-        """Add the first `size` characters of a token that has so many, and a mark."""
-        key = self.keys[index]
-        if key >= SINGLE or size >= SHORT or self.count == self.capacity:
-            return self.add_marked(0, self.starts[index], self.starts[index] + size, after)
-        # A short key is its own spelling, so it needs no span.
-        self.keys[self.count] = key ^ (((key >> (8 * size)) ^ after) << (8 * size))
-        self.starts[self.count] = self.ends[self.count] = 0
-        self.count += 1
-        return self.count - 1
 
     def add_text(self, token: str, split: bool = False) -> int:
         """Add a token as it is spelled; with `split`, one for each part between spaces."""
@@ -152,11 +155,11 @@ class Tokens:
 
     def fingerprint(self) -> int:
         """A hash of the tokens in their order that is the same in every process."""
-        total = 0
+        total, spelled, odd = 0, LETTERS, STIR
         for i in range(self.count):
             key = self.keys[i]
-            if key >= LONG:
+            if key >= spelled:
                 key = self.hash_of(self.starts[i], self.ends[i], 0)
-            key = (key * STIR) & MASK
-            total = (9 * total + (key ^ (key >> 32))) & MASK
+            key = (key * odd) & MASK
+            total = 9 * total + (key ^ (key >> 32)) & MASK
         return total

@@ -1,23 +1,31 @@
 cimport cython
 
-cdef long long _GOLDEN
+cdef unsigned long long _GOLDEN, _IDS
 
 @cython.final
 cdef class Vector:
-    cdef int[::1] ids, slots
-    cdef unsigned int[::1] spare
+    cdef int[::1] ids
+    cdef unsigned int[::1] hashes, spare
+    cdef unsigned long long[::1] seen
+    cdef unsigned long long stamp
     cdef double[::1] values
-    cdef Py_ssize_t size, capacity, length, first_new, unknown, missing
+    cdef Py_ssize_t size, capacity, reserved, length, first_new, unknown, missing
     cdef bint unit
 
     @cython.locals(capacity=Py_ssize_t)
     cdef void reserve(self, Py_ssize_t size)
 
-    @cython.locals(i=Py_ssize_t, kept=Py_ssize_t, feature=int)
+    @cython.locals(i=Py_ssize_t)
+    cdef void unweigh(self) noexcept
+
+    @cython.locals(i=Py_ssize_t, kept=Py_ssize_t, feature=int, valued=bint)
     cdef void drop_unknown(self) noexcept
 
-    @cython.locals(i=Py_ssize_t, kept=Py_ssize_t, mask=Py_ssize_t, slot=Py_ssize_t, feature=int, other=int)
-    cdef void make_distinct(self, bint add) noexcept
+    @cython.locals(
+        i=Py_ssize_t, kept=Py_ssize_t, mask=Py_ssize_t, slot=Py_ssize_t, feature="unsigned int", valued=bint,
+        stamp="unsigned long long", gap="unsigned long long", golden="unsigned long long", ids="unsigned long long",
+    )
+    cdef int make_distinct(self, bint add) except -1
 
     @cython.locals(i=Py_ssize_t)
     cpdef list items(self)

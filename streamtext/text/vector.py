@@ -3,6 +3,7 @@
 from streamtext.text.buffers import zeros
 
 _GOLDEN = 0x9E3779B9
+_IDS = (1 << 32) - 1
 
 
 class Vector:
@@ -14,55 +15,72 @@ class Vector:
         self.first_new = 0  # ids from here up entered the vocabulary with this text
         self.unknown = 0  # features left out because the vocabulary lacks them
         self.missing = 0  # ids that look-ups have left at -1
-        self.unit = True  # every value is 1
+        self.unit = True  # every value is 1, also beyond `size`; clear it before writing another
+        self.stamp = 0  # above an id in `seen`: which call of `make_distinct` put it there
+        self.reserved = 0
         self.reserve(64)
 
     def reserve(self, size: int) -> None:
-        """Make room for `size` features. The contents may be lost."""
+        """Make room for `size` features, each with the value 1. The contents are lost."""
         if size > self.capacity or self.capacity > 65536 + 16 * size:
             capacity = 2 * size + 64
             self.ids = zeros("i", capacity)
             self.values = zeros("d", capacity)
-            self.slots = zeros("i", 16 * capacity)
-            self.spare = zeros("I", 2 * capacity)  # for the vocabulary to work in
-            self.capacity = capacity
+            self.seen = zeros("Q", 8 * capacity)
+            self.hashes = zeros("I", capacity)  # these two are for the vocabulary to work in
+            self.spare = zeros("I", 8 * capacity)
+            self.capacity = self.reserved = capacity
+            self.unit = False
+        self.unweigh()
+        self.reserved = size
+
+    def unweigh(self) -> None:
+        """Set every value to 1."""
+        if not self.unit:
+            for i in range(self.reserved):
+                self.values[i] = 1.0
+            self.unit = True
 
     def drop_unknown(self) -> None:
         """Remove the ids that are -1."""
-        kept = 0
+        kept, valued = 0, not self.unit
         for i in range(self.size):
             feature = self.ids[i]
             self.ids[kept] = feature
-            self.values[kept] = self.values[i]
+            if valued:
+                self.values[kept] = self.values[i]
             kept += feature >= 0
         self.unknown += self.size - kept
         self.size = kept
         self.missing = 0
 
-    def make_distinct(self, add: bool) -> None:
+    def make_distinct(self, add: bool) -> int:
         """Keep the first occurrence of each id; with `add`, the others' values go to it."""
-        mask = 63
-        while mask < 8 * self.size:
+        mask = 511
+        while mask < 4 * self.size:
             mask = 2 * mask + 1
-        for slot in range(mask + 1):
-            self.slots[slot] = -1
-        kept = 0
+        if self.stamp >> 63:
+            self.seen, self.stamp = zeros("Q", len(self.seen)), 0
+        self.stamp = stamp = self.stamp + _IDS + 1
+        kept, valued, golden, ids = 0, add or not self.unit, _GOLDEN, _IDS
         for i in range(self.size):
             feature = self.ids[i]
-            slot = (feature * _GOLDEN >> 24) & mask
-            other = self.slots[slot]
-            while other >= 0 and self.ids[other] != feature:
+            slot = (feature * golden >> 24) & mask
+            gap = self.seen[slot] ^ (stamp | feature)
+            while 0 < gap <= ids:  # another id of this text has the slot
                 slot = (slot + 1) & mask
-                other = self.slots[slot]
-            if other < 0:
-                self.slots[slot] = kept
-                self.ids[kept] = feature
+                gap = self.seen[slot] ^ (stamp | feature)
+            self.seen[slot] = stamp | feature
+            self.ids[kept] = feature
+            if valued and gap:
                 self.values[kept] = self.values[i]
-                kept += 1
+                self.spare[slot] = kept
             elif add:
-                self.values[other] += self.values[i]
+                self.values[self.spare[slot]] += self.values[i]
                 self.unit = False
+            kept += gap != 0
         self.size = kept
+        return kept
 
     def items(self) -> list[tuple[int, float]]:
         return [(self.ids[i], self.values[i]) for i in range(self.size)]

@@ -14,17 +14,26 @@ from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
-_CACHED = 100_000  # so small a vocabulary stays in the processor's cache
+_CACHED = 20_000  # so small a vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
-_NO_PAIR = (1 << 64) - 1  # stands for a pair with an unknown part
+_TAGGED = 1 << 31  # in every hash, so that a slot in use is never 0
+_HASH_MASK = (1 << 32) - 1
+_AHEAD = 1024  # rows made ready at a time
 _OFFSET = (1 << 32) - 1
 _OWN_BYTES = 8 + 16 + 5  # for each feature: its key, up to four slots, and five bytes to prune it
 
 
 def _hash(key: int) -> int:
-    key = ((key ^ keys.SEED) * keys.STIR) & keys.MASK
-    return (((key ^ (key >> 32)) * keys.STIR) & keys.MASK) >> 32
+    """Of a single token."""
+    mask = 0xFFFFFFFFFFFFFFFF  # spelled out, so that the compiler drops it
+    key = ((key ^ keys.SEED) * keys.STIR) & mask
+    return ((((key ^ (key >> 32)) * keys.STIR) & mask) >> 32) | _TAGGED
+
+
+def _joined(first: int, second: int) -> int:
+    """A pair's hash comes from its parts' hashes, so it need not wait for their ids."""
+    return ((5 * first + second) & _HASH_MASK) | _TAGGED
 
 
 def _pair(first: int, second: int) -> int:
@@ -41,11 +50,11 @@ def _unplaced(key: int) -> int:
 
 
 class Vocabulary:
-    """A slot holds id + 1 under `mask` and more bits of the hash above, to spare a key's fetch."""
+    """A slot holds an id under `mask` and more bits of the hash above, to spare a key's fetch."""
 
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes  # only shapes growth; whoever owns the vocabulary prunes it
-        self.size = self.capacity = self.spelled = 0
+        self.size = self.capacity = self.ready = self.spelled = 0
         self.keys = zeros("Q", 0)
         self.spelling = zeros("B", 0)  # of LONG tokens: seven bits a byte, and a closing zero
         self.tables: list[Table] = []
@@ -80,74 +89,114 @@ class Vocabulary:
             (self.max_bytes - self.bytes_used()) // self.row_bytes,
         )
 
-    def look_up(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
-        """Fill `vector` with each token's id, or -1. To `grow`, first call `reserve`."""
-        vector.size = 0
-        self._append(tokens, vector, grow)
+    def look_up(
+        self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector, grow: bool
+    ) -> int:
+        """Fill `vector` with the ids of the tokens, then of the first `sequence`'s n-grams.
+
+        An unknown feature's is -1. To `grow`, first call `reserve`. Returns the vector's size.
+        """
+        size = count = tokens.count
+        for i in range(count):
+            vector.hashes[i] = _hash(tokens.keys[i])
+        firsts = 0
+        for order in range(1, min(ngrams, sequence)):
+            for i in range(sequence - order):
+                vector.hashes[size + i] = _joined(
+                    vector.hashes[firsts + i], vector.hashes[order + i]
+                )
+            firsts = size
+            size += sequence - order
+        self._guess(vector, 0, size)
+        self._settle_tokens(tokens, vector, grow)
+        firsts = 0
+        for order in range(1, min(ngrams, sequence)):
+            firsts = self._settle_pairs(vector, firsts, order, sequence - order, grow)
+        return size
 
     def look_up_pairs(
         self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
     ) -> None:
         """Append the pairs of two runs of `vector`, which start at `firsts` and `seconds`."""
-        pairs = self.scratch
-        pairs.clear(count)
-        pairs.count = count
         for i in range(count):
-            first, second = vector.ids[firsts + i], vector.ids[seconds + i]
-            pairs.keys[i] = _pair(first, second) if first | second >= 0 else _NO_PAIR
-        self._append(pairs, vector, grow)
+            first, second = max(vector.ids[firsts + i], 0), max(vector.ids[seconds + i], 0)
+            vector.hashes[vector.size + i] = _joined(self._hash_of(first), self._hash_of(second))
+        self._guess(vector, vector.size, vector.size + count)
+        self._settle_pairs(vector, firsts, seconds, count, grow)
 
-    def _append(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
-        """Most tokens are in their first slots, and are settled by loops without branches.
+    def _hash_of(self, feature: int) -> int:
+        if self.keys[feature] >= keys.PAIR:
+            return _joined(self._hash_of(self.first(feature)), self._hash_of(self.second(feature)))
+        return _hash(_unplaced(self.keys[feature]))
 
-        Their cache misses then overlap, where between the branches of `find` they come one by one.
+    def _guess(self, vector: Vector, start: int, stop: int) -> None:
+        """For each hash, the id in one of its first two slots whose tag agrees, else any id.
+
+        Short loops without branches keep all their cache misses under way at once, where between
+        the branches of `_probe` they come one by one.
         """
-        base, count = vector.size, tokens.count
-        self._guess(tokens, vector)
-        others = 0
-        for i in range(count):
-            key = tokens.keys[i]
-            vector.spare[others] = i
-            others += (self.keys[vector.ids[base + i]] != key) | _is_long(key)
-        unknown = 0
-        for other in range(others):
-            i = vector.spare[other]
-            key = tokens.keys[i]
-            vector.ids[base + i] = -1 if key == _NO_PAIR else self.find(key, tokens, i, grow)
-            unknown += vector.ids[base + i] < 0
-        for i in range(count):
-            vector.values[base + i] = 1.0
-        vector.size = base + count
-        vector.missing += unknown
-
-    def _guess(self, tokens: Tokens, vector: Vector) -> None:
-        """Append the id in one of each token's first two slots whose tag agrees, else 0."""
-        base, count, mask, size = vector.size, tokens.count, self.mask, self.size
-        for i in range(count):
-            vector.spare[i] = _hash(tokens.keys[i])
-        for i in range(count):  # so short a loop keeps all its cache misses under way at once
-            vector.spare[count + i] = self.slots[vector.spare[i] & mask]
-        for i in range(count):
-            hashed = vector.spare[i]
-            tag = hashed & ~mask  # cancels in the entry that has it, which is then the smaller
-            guess = min(vector.spare[count + i] ^ tag, self.slots[(hashed + 1) & mask] ^ tag) - 1
-            vector.ids[base + i] = guess if 0 <= guess < size else 0
-        if size > _CACHED:  # fetch the rows while the keys are on their way
-            touched = 0.0
+        mask, last = self.mask, max(self.size - 1, 0)
+        for i in range(start, stop):
+            vector.spare[i] = self.slots[vector.hashes[i] & mask]
+        for i in range(start, stop):
+            hashed = vector.hashes[i]
+            tag = hashed & ~mask  # cancels in the entry that has it, which is then the least
+            after = self.slots[(hashed + 1) & mask]
+            vector.ids[i] = min(vector.spare[i] ^ tag, after ^ tag, last)
+        if last > _CACHED:
+            touched, seen = 0.0, 0
             for table in self.tables:
-                for i in range(base, base + count):
-                    touched += table.cells[vector.ids[i] * table.stride]
-            self.touched = touched  # kept, or the compiler would drop the loads
+                for i in range(start, stop):
+                    touched = max(touched, table.cells[vector.ids[i] * table.stride])
+                    seen |= self.keys[vector.ids[i]]
+            self.touched = touched + (seen & 1)  # kept, or the compiler would drop the loads
 
-    def find(self, key: int, tokens: Tokens, index: int, grow: bool) -> int:
+    def _settle_tokens(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
+        """Check the guesses, and probe for the tokens whose guess was wrong."""
+        vector.size = tokens.count
+        wrong = 0
+        for i in range(tokens.count):
+            key = tokens.keys[i]
+            vector.spare[wrong] = i
+            wrong += (self.keys[vector.ids[i]] != key) | (key >= keys.LONG)
+        for at in range(wrong):
+            i = vector.spare[at]
+            vector.ids[i] = self._probe(tokens.keys[i], vector.hashes[i], tokens, i, grow)
+            vector.missing += vector.ids[i] < 0
+
+    def _settle_pairs(
+        self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
+    ) -> int:
+        """The same for the next `count` guesses, which are of pairs. Returns where they start."""
+        base = vector.size
+        vector.size += count
+        wrong = 0
+        for i in range(count):
+            key = _pair(vector.ids[firsts + i], vector.ids[seconds + i])
+            vector.spare[wrong] = i
+            wrong += self.keys[vector.ids[base + i]] != key
+        for at in range(wrong):
+            i = vector.spare[at]
+            first, second, feature = vector.ids[firsts + i], vector.ids[seconds + i], -1
+            if first | second >= 0:
+                key = _pair(first, second)
+                feature = self._probe(key, vector.hashes[base + i], self.scratch, 0, grow)
+            vector.ids[base + i] = feature
+            vector.missing += feature < 0
+        return base
+
+    def find(self, tokens: Tokens, index: int, grow: bool) -> int:
+        """The id of one token, or -1."""
+        return self._probe(tokens.keys[index], _hash(tokens.keys[index]), tokens, index, grow)
+
+    def _probe(self, key: int, hashed: int, tokens: Tokens, index: int, grow: bool) -> int:
         """The id of `key`, which token `index` spells if it is LONG; -1 if it has none."""
-        hashed = _hash(key)
         slot = hashed & self.mask
         tag = hashed & ~self.mask
         entry = self.slots[slot]
         while entry:
             if entry & ~self.mask == tag:
-                feature: int = (entry & self.mask) - 1
+                feature: int = entry & self.mask
                 if _unplaced(self.keys[feature]) == key and (
                     not _is_long(key) or self._spells(feature, tokens, index)
                 ):
@@ -161,7 +210,7 @@ class Vocabulary:
         if _is_long(key):
             self._spell(feature, tokens, index)
         self.size += 1
-        self.slots[slot] = tag | (feature + 1)
+        self.slots[slot] = tag | feature
         return feature
 
     def _spells(self, feature: int, tokens: Tokens, index: int) -> bool:
@@ -192,16 +241,21 @@ class Vocabulary:
         self.spelling[at] = 0
         self.spelled = at + 1
 
-    def reserve(self, features: int, letters: int) -> None:
+    def reserve(self, features: int, letters: int) -> int:
         """Make room for so many new features, spelled with so many characters in all."""
         letters = self.spelled + 3 * letters + features
         features += self.size
+        if features > self.ready or letters > len(self.spelling):
+            self._grow(features, letters)
+        return 0
+
+    def _grow(self, features: int, letters: int) -> None:
         if features > _MAX_FEATURES or letters > _MAX_SPELLING:
             raise BadRecord("the vocabulary can hold no more; lower max_bytes", "too_long")
         if features > self.capacity:
             # Unwritten pages are free, so grow in long strides, and the last time well under
             # the cap: the old and the new arrays exist together for a moment.
-            capacity = 4 * features
+            capacity = (4 if features < 4096 else 64) * features
             limit = self.max_bytes // self.row_bytes
             if 2 * capacity > limit:
                 capacity = max(limit, features) + limit // 8
@@ -214,19 +268,30 @@ class Vocabulary:
         if 2 * features > self.mask:
             slots = self.mask + 1
             while 2 * features >= slots:
-                slots *= 4 if slots < 1 << 19 else 2
+                slots *= 4 if slots < min(1 << 21, self.max_bytes >> 8) else 2
             self._index(slots)
+        self.ready = min(features + _AHEAD, self.capacity, self.mask // 2)
+        for table in self.tables:
+            table.prepare(self.size, min(self.ready, self.size + 2 * _AHEAD))
 
     def _index(self, slots: int) -> None:
-        self.slots = zeros("I", slots)
-        self.mask = slots - 1
-        for feature in range(self.size):
-            hashed = _hash(_unplaced(self.keys[feature]))
-            slot = hashed & self.mask
-            while self.slots[slot]:
-                slot = (slot + 1) & self.mask
-            self.slots[slot] = (hashed & ~self.mask) | (feature + 1)
-            if feature & rows.BREATH == rows.BREATH:
+        self.slots = zeros("I", slots, True)
+        self.mask = mask = slots - 1
+        hashes = zeros("I", 64)
+        for start in range(0, self.size, 64):
+            count = min(64, self.size - start)
+            for i in range(count):
+                hashes[i] = self._hash_of(start + i)
+            seen = 0
+            for i in range(count):  # as in `_guess`
+                seen |= self.slots[hashes[i] & mask]
+            self.touched = seen
+            for i in range(count):
+                slot = hashes[i] & mask
+                while self.slots[slot]:
+                    slot = (slot + 1) & mask
+                self.slots[slot] = (hashes[i] & ~mask) | (start + i)
+            if (start + 63) & rows.BREATH == rows.BREATH:
                 breathe()
 
     def first(self, feature: int) -> int:
@@ -256,8 +321,13 @@ class Vocabulary:
             while key:
                 self._put(key & 127)
                 key >>= 8
-        elif key < keys.LONG:
+        elif key < keys.LETTERS:
             self._put(key & characters.CODE)
+        elif key < keys.LONG:
+            key -= keys.LETTERS
+            while key:
+                self._put(96 + (key & 31))
+                key >>= 5
         else:
             at = self.keys[feature] & _OFFSET
             point = shift = 0
@@ -288,11 +358,12 @@ class Vocabulary:
         tokens.add_text(name, True)
         if grow:
             self.reserve(2 * tokens.count, len(name))
-        feature = -1
+        feature, hashed = -1, 0
         for i in range(tokens.count):
-            word = self.find(tokens.keys[i], tokens, i, grow) if tokens.keys[i] else -1
+            word = self.find(tokens, i, grow) if tokens.keys[i] else -1
+            hashed = _joined(hashed, _hash(tokens.keys[i]))
             if word >= 0 and feature >= 0:
-                word = self.find(_pair(feature, word), tokens, 0, grow)
+                word = self._probe(_pair(feature, word), hashed, tokens, 0, grow)
             if word < 0:
                 return -1
             feature = word
