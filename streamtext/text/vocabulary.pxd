@@ -40,7 +40,7 @@ cdef class Vocabulary:
     cpdef Py_ssize_t bytes_used(self) noexcept
     cpdef Py_ssize_t headroom(self) noexcept
 
-    @cython.locals(i=Py_ssize_t, size=Py_ssize_t, count=Py_ssize_t, firsts=Py_ssize_t, order=Py_ssize_t)
+    @cython.locals(i=Py_ssize_t, size=Py_ssize_t, count=Py_ssize_t, firsts=Py_ssize_t, order=Py_ssize_t, mask="unsigned int", seen="unsigned int", hashed="unsigned int")
     cdef Py_ssize_t look_up(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector, bint grow) noexcept
 
     @cython.locals(i=Py_ssize_t, first=int, second=int)

@@ -96,17 +96,20 @@ class Vocabulary:
 
         An unknown feature's is -1. To `grow`, first call `reserve`. Returns the vector's size.
         """
-        size = count = tokens.count
-        for i in range(count):
-            vector.hashes[i] = _hash(tokens.keys[i])
+        size = tokens.count
+        mask, seen = self.mask, 0
+        for i in range(size):
+            vector.hashes[i] = hashed = _hash(tokens.keys[i])
+            seen |= self.slots[hashed & mask]
         firsts = 0
         for order in range(1, min(ngrams, sequence)):
             for i in range(sequence - order):
-                vector.hashes[size + i] = _joined(
-                    vector.hashes[firsts + i], vector.hashes[order + i]
-                )
+                hashed = _joined(vector.hashes[firsts + i], vector.hashes[order + i])
+                vector.hashes[size + i] = hashed
+                seen |= self.slots[hashed & mask]
             firsts = size
             size += sequence - order
+        self.touched = seen
         self._guess(vector, 0, size)
         self._settle_tokens(tokens, vector, grow)
         firsts = 0
@@ -137,12 +140,10 @@ class Vocabulary:
         """
         mask, last = self.mask, max(self.size - 1, 0)
         for i in range(start, stop):
-            vector.spare[i] = self.slots[vector.hashes[i] & mask]
-        for i in range(start, stop):
             hashed = vector.hashes[i]
             tag = hashed & ~mask  # cancels in the entry that has it, which is then the least
             after = self.slots[(hashed + 1) & mask]
-            vector.ids[i] = min(vector.spare[i] ^ tag, after ^ tag, last)
+            vector.ids[i] = min(self.slots[hashed & mask] ^ tag, after ^ tag, last)
         if last > _CACHED:
             touched, seen = 0.0, 0
             for table in self.tables:
