@@ -19,11 +19,13 @@ cdef class Bayes(Learner):
     cdef Vector held_out
     cdef bint calibrated, binary
 
-    @cython.locals(known=Py_ssize_t, c=Py_ssize_t)
+    @cython.locals(known=Py_ssize_t, c=Py_ssize_t, gain=double)
     cdef Py_ssize_t score(self, Vector vector) except -1
 
+    @cython.final
     cdef void refresh(self)
     cdef double refit_cost(self, double examples) noexcept
+    @cython.final
     cdef inline double _scale(self) noexcept
 
     @cython.locals(work=Py_ssize_t, rank=Py_ssize_t, index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
@@ -34,10 +36,12 @@ cdef class Bayes(Learner):
     @cython.locals(whole=bint)
     cdef void forget(self, Vector vector, Py_ssize_t label, double weight, bint strict)
 
+    @cython.final
     cdef inline void _as_presence(self, Vector vector) noexcept
 
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
     cdef void give_back(self, Vector vector, Py_ssize_t label)
+    @cython.final
     cdef unsigned long long _key(self, Py_ssize_t label) noexcept
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept

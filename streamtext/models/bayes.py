@@ -51,16 +51,16 @@ class Bayes(Learner):
         self._as_presence(vector)
         known = self.scorer.evidence(vector, self.scores)
         if self.calibrated:
-            self.gain = self.calibration.temperature * self._scale()
+            self.gain = gain = self.calibration.temperature * self._scale()
+            self.labels.take_logs(1.0)
             for c in range(self.labels.count):
                 self.scores.of[c] = (
-                    self.gain * self.scores.of[c]
-                    + self.calibration.biases[c]
-                    + self.labels.log_prior(c, 1.0)
+                    gain * self.scores.of[c] + self.calibration.biases[c] + self.labels.log_mass[c]
                 )
         elif self.has_prior:
+            self.labels.take_logs(0.0)
             for c in range(self.labels.count):
-                self.scores.of[c] += self.labels.log_prior(c, 0.0)
+                self.scores.of[c] += self.labels.log_mass[c]
         return known
 
     def refresh(self) -> None:

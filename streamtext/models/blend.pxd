@@ -21,7 +21,7 @@ cdef class Blended(Gradient):
     cdef void reconsider(self, Py_ssize_t label, double weight)
 
     @cython.locals(c=Py_ssize_t)
-    cdef void blame(self, Py_ssize_t label)
+    cdef void blame(self, Py_ssize_t label) noexcept
 
     @cython.locals(c=Py_ssize_t)
     cdef void effects(self, Py_ssize_t feature, Scores out)

@@ -18,7 +18,7 @@ cdef class Calibration:
     cdef void begin(self, Py_ssize_t rows)
 
     @cython.locals(c=Py_ssize_t, at=Py_ssize_t)
-    cdef void add(self, Scores evidence, double scale, Py_ssize_t truth, double weight)
+    cdef void add(self, Scores evidence, double scale, Py_ssize_t truth, double weight) noexcept
 
     @cython.locals(c=Py_ssize_t, count=Py_ssize_t, slope=double, curvature=double, step=double, change=double,
                    largest=double, mean=double, row=Py_ssize_t, typical=double, limit=double)

@@ -57,9 +57,10 @@ class Calibration:
     def add(self, evidence: Scores, scale: float, truth: int, weight: float) -> None:
         """Add an example, scored while the counts and `labels` are without it."""
         at = self.rows * self.labels.count
+        self.labels.take_logs(1.0)
         for c in range(self.labels.count):
             self.evidence[at + c] = scale * (evidence.of[c] - evidence.of[0])
-            self.priors[at + c] = self.labels.log_prior(c, 1.0)
+            self.priors[at + c] = self.labels.log_mass[c]
         self.truths[self.rows] = truth
         self.weights[self.rows] = weight
         self.rows += 1

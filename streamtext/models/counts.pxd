@@ -12,23 +12,29 @@ cdef class Counts:
     cdef readonly Labels labels
     cdef Vocabulary vocabulary
     cdef Table table
-    cdef double[::1] tokens, taken
+    cdef double[::1] tokens, amounts
     cdef double all_tokens
     cdef Py_ssize_t live, version, generation
 
     cdef double total(self, Py_ssize_t feature) noexcept
     cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
 
-    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, stride=Py_ssize_t, amount=double, added=double, fresh=Py_ssize_t, table=Table)
-    cdef void add(self, Vector vector, Py_ssize_t label, double weight) noexcept
+    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, fresh=Py_ssize_t, table=Table)
+    cdef void add(self, Vector vector, Py_ssize_t label, double weight)
 
-    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, wanted=double, amount=double, whole=bint)
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
+    cdef void give_back(self, Vector vector, Py_ssize_t label) noexcept
 
     @cython.locals(i=Py_ssize_t)
-    cdef void give_back(self, Vector vector, Py_ssize_t label)
+    cdef void _hold(self, Vector vector, double weight)
 
-    cdef inline void _change(self, Py_ssize_t row, Py_ssize_t label, double amount) noexcept
+    @cython.locals(
+        table=Table, i=Py_ssize_t, row=Py_ssize_t, fresh=Py_ssize_t, whole=bint, added=double,
+        wanted=double, total=double, count=double, change=double,
+    )
+    cdef bint _shift(self, Vector vector, Py_ssize_t label, double sign) noexcept
+
+    cdef inline void _total(self, Py_ssize_t label, double added, Py_ssize_t fresh) noexcept
 
     @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, c=Py_ssize_t)
     cdef void halve(self)

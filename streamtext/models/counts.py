@@ -22,7 +22,7 @@ class Counts:
         self.live = 0  # features whose total is not 0
         self.version = 0  # rises with every change
         self.generation = 0  # rises when the whole table changes
-        self.taken = zeros("d", 0)
+        self.amounts = zeros("d", 0)
 
     def total(self, feature: int) -> float:
         return self.table.cells[feature * self.table.stride]  # type: ignore[no-any-return]
@@ -31,56 +31,56 @@ class Counts:
         return self.table.cells[feature * self.table.stride + 1 + label]  # type: ignore[no-any-return]
 
     def add(self, vector: Vector, label: int, weight: float) -> None:
-        table = self.table
-        stride = table.stride
-        added = 0.0
-        fresh = 0
-        if vector.unit:
-            for i in range(vector.size):
-                row = vector.ids[i] * stride
-                fresh += table.cells[row] <= 0
-                table.cells[row] += weight
-                table.cells[row + 1 + label] += weight
-            added = weight * vector.size
-        else:
-            for i in range(vector.size):
-                amount = learner.quantised(weight * max(vector.values[i], 0.0))
-                self._change(vector.ids[i] * stride, label, amount)
+        if not vector.unit:
+            self._hold(vector, weight)
+            self._shift(vector, label, 1.0)
+            return
+        table, fresh = self.table, 0
+        for i in range(vector.size):
+            row = vector.ids[i] * table.stride
+            fresh += table.cells[row] <= 0
+            table.cells[row] += weight
+            table.cells[row + 1 + label] += weight
+        self._total(label, weight * vector.size, fresh)
+
+    def take(self, vector: Vector, label: int, weight: float) -> bool:
+        """Subtract what `add` adds, stopping each count at zero. True if none had to stop."""
+        self._hold(vector, weight)
+        return self._shift(vector, label, -1.0)
+
+    def give_back(self, vector: Vector, label: int) -> None:
+        """Undo the last `take`."""
+        self._shift(vector, label, 1.0)
+
+    def _hold(self, vector: Vector, weight: float) -> None:
+        """Put what each feature counts for in `amounts`."""
+        if vector.size > len(self.amounts):
+            self.amounts = zeros("d", 2 * vector.size)
+        for i in range(vector.size):
+            self.amounts[i] = weight
+        for i in range(0 if vector.unit else vector.size):
+            self.amounts[i] = learner.quantised(weight * max(vector.values[i], 0.0))
+
+    def _shift(self, vector: Vector, label: int, sign: float) -> bool:
+        """Add or subtract `amounts`, and cut them to what the counts could give. True if uncut."""
+        table, added, fresh, whole = self.table, 0.0, 0, True
+        for i in range(vector.size):
+            row, wanted = vector.ids[i] * table.stride, sign * self.amounts[i]
+            total, count = table.cells[row], table.cells[row + 1 + label]
+            change = max(wanted, -count)
+            whole &= change <= wanted
+            self.amounts[i] = sign * change
+            table.cells[row], table.cells[row + 1 + label] = total + change, count + change
+            fresh += (total + change > 0) - (total > 0)
+            added += change
+        self._total(label, added, fresh)
+        return whole
+
+    def _total(self, label: int, added: float, fresh: int) -> None:
         self.tokens[label] += added
         self.all_tokens += added
         self.live += fresh
         self.version += 1
-
-    def take(self, vector: Vector, label: int, weight: float) -> bool:
-        """Subtract what `add` adds, stopping each count at zero. True if none had to stop."""
-        if vector.size > len(self.taken):
-            self.taken = zeros("d", 2 * vector.size)
-        whole = True
-        wanted = weight
-        for i in range(vector.size):
-            if not vector.unit:
-                wanted = learner.quantised(weight * max(vector.values[i], 0.0))
-            row = vector.ids[i] * self.table.stride
-            amount = min(wanted, self.table.cells[row + 1 + label])
-            whole &= amount == wanted
-            self.taken[i] = amount
-            self._change(row, label, -amount)
-        self.version += 1
-        return whole
-
-    def give_back(self, vector: Vector, label: int) -> None:
-        """Undo the last `take`."""
-        for i in range(vector.size):
-            self._change(vector.ids[i] * self.table.stride, label, self.taken[i])
-        self.version += 1
-
-    def _change(self, row: int, label: int, amount: float) -> None:
-        self.live -= self.table.cells[row] != 0
-        self.table.cells[row] += amount
-        self.live += self.table.cells[row] != 0
-        self.table.cells[row + 1 + label] += amount
-        self.tokens[label] += amount
-        self.all_tokens += amount
 
     def halve(self) -> None:
         """Halve every count. One that has faded to a thousandth of an occurrence becomes 0."""

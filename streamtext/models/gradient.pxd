@@ -10,6 +10,8 @@ from streamtext.text.vector cimport Vector
 
 cdef double _FLOOR, _BIAS_RATE, _OWN_SHARE
 
+cdef double _step(double squares, double inertia, double l2) noexcept
+
 cdef class Gradient(Learner):
     cdef Table table
     cdef Replay replay
@@ -17,17 +19,15 @@ cdef class Gradient(Learner):
     cdef Scores biases, bias_squares, errors, entered, margins
     cdef double[::1] steps
     cdef Vector replayed
-    cdef double rate, prior_share, inertia, reach, l2
+    cdef double rate, prior_share, inertia, l2
 
     @cython.locals(known=Py_ssize_t)
     cdef Py_ssize_t score(self, Vector vector) except -1
 
-    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, m0=double, m1=double, m2=double, m3=double, reach=double, bias=double, typical=double, known=Py_ssize_t, out=Scores)
+    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, m0=double, m1=double, m2=double, m3=double, inertia=double, l2=double, bias=double, typical=double, known=Py_ssize_t, out=Scores)
     cdef Py_ssize_t forward(self, Vector vector) except -1
 
     cdef double _norm(self, Vector vector) noexcept
-    @cython.final
-    cdef inline double _step(self, double squares) noexcept
 
     @cython.locals(revisions=Py_ssize_t)
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
@@ -35,16 +35,16 @@ cdef class Gradient(Learner):
     @cython.locals(label=Py_ssize_t, weight=double)
     cdef void revise(self, Py_ssize_t index)
 
-    @cython.locals(c=Py_ssize_t)
+    @cython.locals(c=Py_ssize_t, i=Py_ssize_t, reach=double)
     cdef void reconsider(self, Py_ssize_t label, double weight)
-    cdef void calibrate(self, Py_ssize_t label, double weight)
-    cdef void blame(self, Py_ssize_t label)
+    cdef void calibrate(self, Py_ssize_t label, double weight) noexcept
+    cdef void blame(self, Py_ssize_t label) noexcept
 
     @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, size=double,
                    norm=double, square=double, errors=Scores)
     cdef void add(self, Vector vector, double weight) noexcept
 
-    @cython.locals(c=Py_ssize_t, row=Py_ssize_t)
+    @cython.locals(c=Py_ssize_t, row=Py_ssize_t, step=double)
     cdef void effects(self, Py_ssize_t feature, Scores out)
 
     @cython.locals(c=Py_ssize_t, row=Py_ssize_t, total=double)

@@ -29,6 +29,11 @@ _BIAS_RATE = 0.3
 _OWN_SHARE = 0.05
 
 
+def _step(squares: float, inertia: float, l2: float) -> float:
+    """What turns a feature's summed gradients into weights."""
+    return -1 / (math.sqrt(math.fabs(squares) + _FLOOR) * inertia + l2)
+
+
 class Gradient(Learner):
     def __init__(
         self, scanner: Scanner, labels: Labels, spare_bytes: int, *, learning_rate: float, l2: float
@@ -42,7 +47,6 @@ class Gradient(Learner):
         self.margins = Scores(self.labels.limit)
         self.errors = Scores(self.labels.limit)
         self.entered = Scores(self.labels.limit)
-        self.reach = 0.0  # how far an error of 1 on the last vector would move its own margins
         self.biases = Scores(self.labels.limit)
         self.bias_squares = Scores(self.labels.limit)
         self.replay = Replay(labels, spare_bytes)
@@ -64,12 +68,12 @@ class Gradient(Learner):
         if vector.size > len(self.steps):
             self.steps = zeros("d", 2 * vector.size)
         known = 0
-        reach = 0.0
         for i in range(vector.size):
-            value = vector.values[i] * self._step(table.cells[vector.ids[i] * table.stride])
-            self.steps[i] = value
+            self.steps[i] = table.cells[vector.ids[i] * table.stride]
             known += vector.ids[i] < vector.first_new
-            reach += value * vector.values[i]
+        inertia, l2 = self.inertia, self.l2
+        for i in range(vector.size):  # by itself, this loop takes several roots at once
+            self.steps[i] = vector.values[i] * _step(self.steps[i], inertia, l2)
         for c in range(0, count, 4):
             m0 = m1 = m2 = m3 = 0.0
             for i in range(vector.size):
@@ -80,19 +84,15 @@ class Gradient(Learner):
                 m3 += value * table.cells[row + 3]
             out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
         self.gain = self._norm(vector)
-        self.reach = -reach * self.gain * self.gain
         for c in range(count):
             bias = self.biases.of[c] / math.sqrt(math.fabs(self.bias_squares.of[c]) + 1)
             out.of[c] = self.gain * out.of[c] - _BIAS_RATE * bias
         if self.prior_share:  # so that a label with few examples starts out unlikely
             typical = math.log(self.labels.total_mass / max(count, 1) + self.labels.scale)
+            self.labels.take_logs(1.0)
             for c in range(count):
-                out.of[c] += self.prior_share * (self.labels.log_prior(c, 1.0) - typical)
+                out.of[c] += self.prior_share * (self.labels.log_mass[c] - typical)
         return known
-
-    def _step(self, squares: float) -> float:
-        """What turns a feature's summed gradients into weights."""
-        return -1 / (math.sqrt(math.fabs(squares) + _FLOOR) * self.inertia + self.l2)
 
     def _norm(self, vector: Vector) -> float:
         """Long texts are scaled down, by their length in tokens: known or not, it is the same."""
@@ -127,8 +127,12 @@ class Gradient(Learner):
         self.forward(self.replayed)
         if not self.replay.uneven:
             return  # new examples do that better, where they come mixed
+        reach = 0.0  # how far an error of 1 would move the example's own margins
+        for i in range(self.replayed.size):
+            reach += self.steps[i] * self.replayed.values[i]
+        reach = -reach * self.gain * self.gain
         for c in range(self.labels.count):
-            self.mixer.inputs[c] = self.margins.of[c] - _OWN_SHARE * self.reach * self.errors.of[c]
+            self.mixer.inputs[c] = self.margins.of[c] - _OWN_SHARE * reach * self.errors.of[c]
         self.mixer.mix(self.scores, self.labels.count)
         self.calibrate(label, weight)
 
@@ -162,8 +166,9 @@ class Gradient(Learner):
 
     def effects(self, feature: int, out: Scores) -> None:
         row = feature * self.table.stride
+        step = _step(self.table.cells[row], self.inertia, self.l2)
         for c in range(self.labels.count):
-            out.of[c] = self._step(self.table.cells[row]) * self.table.cells[row + 1 + c]
+            out.of[c] = step * self.table.cells[row + 1 + c]
 
     def rank(self, feature: int) -> float:
         return self._size(feature) + 0.01 * self.frequency(feature)

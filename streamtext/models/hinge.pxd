@@ -3,4 +3,4 @@ from streamtext.models.gradient cimport Gradient
 
 cdef class Hinge(Gradient):
     @cython.locals(c=Py_ssize_t, side=double, shortfall=double)
-    cdef void blame(self, Py_ssize_t label)
+    cdef void blame(self, Py_ssize_t label) noexcept

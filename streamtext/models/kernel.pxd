@@ -50,7 +50,7 @@ cdef class Kernel:
     cdef void score(self, Vector vector)
 
     cdef double prior(self, Py_ssize_t c) noexcept
-    cdef void normalise(self, Py_ssize_t count)
+    cdef void normalise(self, Py_ssize_t count) noexcept
     cdef object choose(self, object x)
 
     @cython.locals(c=Py_ssize_t, probabilities=dict)

@@ -132,8 +132,13 @@ class Kernel:
     def score(self, vector: Vector) -> None:
         """Fill `logits` and `known`. With no known feature, the answer is the prior."""
         self.known = self.learner.score(vector) if self.labels.count else 0
-        for c in range(self.labels.count):
-            self.logits.of[c] = self.learner.scores.of[c] if self.known else self.prior(c)
+        if self.known:
+            self.logits.copy(self.learner.scores, self.labels.count)
+            if not self.tilted:
+                return
+        self.labels.take_logs(0.0)
+        for c in range(0 if self.known else self.labels.count):
+            self.logits.of[c] = self.prior(c)
         if not self.tilted:
             return
         # Shifting a calibrated logit is what weighting the training examples approximates.
@@ -149,7 +154,7 @@ class Kernel:
             self.logits.of[c] += self.tilts.of[c]
 
     def prior(self, c: int) -> float:
-        return self.labels.log_prior(c, 0.0)
+        return self.labels.log_mass[c]  # type: ignore[no-any-return]
 
     def normalise(self, count: int) -> None:
         self.chances.softmax(self.logits, count)

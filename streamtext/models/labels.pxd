@@ -28,5 +28,5 @@ cdef class Labels:
     cdef void _index(self)
     cdef void tally(self, Py_ssize_t index, double examples, double mass) noexcept
 
-    @cython.locals(mass=double)
-    cdef double log_prior(self, Py_ssize_t index, double extra) noexcept
+    @cython.locals(c=Py_ssize_t, mass=double)
+    cdef void take_logs(self, double extra) noexcept

@@ -102,10 +102,11 @@ class Labels:
         self.mass[index] += mass
         self.total_mass += mass
 
-    def log_prior(self, index: int, extra: float) -> float:
-        """The logarithm of a label's mass plus `extra` examples. Cached: few change at once."""
-        mass = max(self.mass[index] + extra * self.scale, 1e-300)
-        if mass != self.logged_mass[index]:
-            self.logged_mass[index] = mass
-            self.log_mass[index] = math.log(mass)
-        return self.log_mass[index]  # type: ignore[no-any-return]
+    def take_logs(self, extra: float) -> None:
+        """Fill `log_mass`, for each label's mass plus `extra` examples. Few change at once."""
+        extra *= self.scale
+        for c in range(self.count):
+            mass = max(self.mass[c] + extra, 1e-300)
+            if mass != self.logged_mass[c]:
+                self.logged_mass[c] = mass
+                self.log_mass[c] = math.log(mass)

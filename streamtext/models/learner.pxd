@@ -9,7 +9,7 @@ cdef double QUANTUM
 
 cdef double quantised(double amount) noexcept
 
-@cython.locals(c=Py_ssize_t, best=Py_ssize_t)
+@cython.locals(c=Py_ssize_t, best=Py_ssize_t, top=double)
 cdef Py_ssize_t argmax(Scores scores, Py_ssize_t count) noexcept
 
 @cython.final

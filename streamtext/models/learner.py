@@ -19,10 +19,10 @@ def quantised(amount: float) -> float:
 
 
 def argmax(scores: "Scores", count: int) -> int:
-    best = 0
+    best, top = 0, scores.of[0]
     for c in range(1, count):
-        if scores.of[c] > scores.of[best]:
-            best = c
+        best += (c - best) * (scores.of[c] > top)  # a branch here could not be predicted
+        top = max(top, scores.of[c])
     return best
 
 
@@ -38,8 +38,9 @@ class Scores:
 
     def softmax(self, logits: "Scores", count: int) -> None:
         """Become the probabilities of `logits`."""
-        top = logits.of[argmax(logits, count)]
-        total = 0.0
+        top, total = logits.of[0], 0.0
+        for c in range(1, count):
+            top = max(top, logits.of[c])
         for c in range(count):
             self.of[c] = math.exp(logits.of[c] - top)
             total += self.of[c]

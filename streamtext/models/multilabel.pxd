@@ -19,10 +19,10 @@ cdef class Sigmoids(Gradient):
     @cython.locals(c=Py_ssize_t)
     cdef void reconsider(self, Py_ssize_t label, double weight)
 
-    cdef void calibrate(self, Py_ssize_t label, double weight)
+    cdef void calibrate(self, Py_ssize_t label, double weight) noexcept
 
     @cython.locals(c=Py_ssize_t)
-    cdef void blame(self, Py_ssize_t label)
+    cdef void blame(self, Py_ssize_t label) noexcept
 
 cdef class SetKernel(Kernel):
     cdef Sigmoids sigmoids
@@ -41,7 +41,7 @@ cdef class SetKernel(Kernel):
     cdef double prior(self, Py_ssize_t c) noexcept
 
     @cython.locals(c=Py_ssize_t)
-    cdef void normalise(self, Py_ssize_t count)
+    cdef void normalise(self, Py_ssize_t count) noexcept
 
     cdef object choose(self, object x)
     cdef void decide(self, Prediction prediction)

@@ -7,7 +7,7 @@ cimport streamtext.text.tokens as keys
 from streamtext.text.table cimport Table
 from streamtext.text.vector cimport Vector
 
-cdef double _TOKEN_TRUST, _NGRAM_TRUST
+cdef double _TOKEN_TRUST, _NGRAM_TRUST, _SHRINK, _LOG_SHRUNK
 
 cdef class Scorer:
     cdef Counts counts

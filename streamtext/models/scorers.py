@@ -18,6 +18,8 @@ from streamtext.text.vector import Vector
 
 _TOKEN_TRUST = 1.4
 _NGRAM_TRUST = 0.7
+_SHRINK = math.pow(2, -640)  # undoes the most that a run of factors can add
+_LOG_SHRUNK = -math.log(_SHRINK)
 
 
 class Scorer:
@@ -144,8 +146,9 @@ class Scorer:
                 self.products[c], self.products[c + 1] = p0, p1
                 self.products[c + 2], self.products[c + 3] = p2, p3
             for c in range(self.labels.count):
-                if self.products[1 + c] > 1e100:
-                    self._flush(c, out)
+                if self.products[1 + c] > 1e100:  # cheaper than a logarithm
+                    self.products[1 + c] *= _SHRINK
+                    out.of[c] += _LOG_SHRUNK
             start = stop
 
     def _include(self, feature: int, value: float, out: Scores) -> None:

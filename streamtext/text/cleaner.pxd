@@ -6,6 +6,9 @@ from streamtext.text.tokens cimport Tokens
 
 cdef Py_ssize_t _MAX_MARKS
 
+@cython.locals(plain="unsigned int", moved=Py_ssize_t)
+cdef Py_ssize_t _move_plain(unsigned int[::1] codes, Py_ssize_t i, Py_ssize_t at, Py_ssize_t length) noexcept
+
 @cython.final
 cdef class Cleaner:
     cdef unsigned int[::1] table
@@ -19,7 +22,7 @@ cdef class Cleaner:
 
     @cython.locals(
         length=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t, marks=Py_ssize_t, longest=Py_ssize_t,
-        plain="unsigned int", code="unsigned int", character=Py_UCS4, meant=str,
+        moved=Py_ssize_t, code="unsigned int", character=Py_UCS4, meant=str,
     )
     cdef Py_ssize_t _clean(self, str text, Tokens tokens, bint compose) except -1
 

@@ -4,11 +4,21 @@ import unicodedata
 
 from streamtext.text import characters, markup
 from streamtext.text import tokens as keys
+from streamtext.text.buffers import Buffer
 from streamtext.text.features import Features
 from streamtext.text.tokens import Tokens
 
 # Composition takes time quadratic in a run of marks. No language needs more (Unicode annex 15).
 _MAX_MARKS = 30
+
+
+def _move_plain(codes: Buffer, i: int, at: int, length: int) -> int:
+    """Move the characters from `i` on to `at`, up to one that needs cleaning. Returns how many."""
+    plain, moved = characters.PLAIN, 0
+    while i + moved < length and codes[i + moved] & plain:
+        codes[at + moved] = codes[i + moved]
+        moved += 1
+    return moved
 
 
 class Cleaner:
@@ -44,14 +54,12 @@ class Cleaner:
         """Rewrite what `_copy` left, in place: nothing is replaced by something longer."""
         i = at = marks = longest = 0
         end = -1
-        length, plain = len(text), characters.PLAIN
+        length = len(text)
         while i < length:
-            code = tokens.codes[i]
-            if code & plain:
-                tokens.codes[at] = code
-                at += 1
-                i += 1
-                continue
+            moved = _move_plain(tokens.codes, i, at, length)
+            i, at = i + moved, at + moved
+            if i == length:
+                break
             character = text[i]
             if self.markup and character in "<&\\":
                 meant, i = markup.read(text, i)

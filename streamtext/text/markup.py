@@ -11,7 +11,8 @@ _BLOCK = (
 )
 # A tag has a known name, and a value for some attribute, so "a<b and c>d" stays text.
 _PIECE = re.compile(
-    rf"</?(?i:(?P<inline>{_INLINE})|{_BLOCK})(?:\s[^<>=]*+=[^<>]*+|\s?/?)>"
+    r"</?(?=\w{1,10}+[\s/>])"  # most are not, and trying each name takes long
+    rf"(?i:(?P<inline>{_INLINE})|{_BLOCK})(?:\s[^<>=]*+=[^<>]*+|\s?/?)>"
     r"|(?P<coded>&(?:amp;)?(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
     r"|\\u[dD][89abAB][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|\\u[0-9A-Fa-f]{4})"
 )
@@ -22,9 +23,12 @@ _SHORT: dict[str, str] = {}  # the short pieces met so far: a feed uses the same
 
 def read(text: str, start: int) -> tuple[str, int]:
     """What the markup at `start` stands for, and where it ends. Never longer than the markup."""
-    if start + 2 >= len(text) or text[start + 1] == " ":
+    if start + 2 >= len(text):
         return text[start], start + 1
-    size = 6 if text[start] == "\\" else 5 if text[start + 1] == "a" else 4
+    first, second = text[start], text[start + 1]
+    if second == " " or (first == "\\" and second != "u"):
+        return first, start + 1
+    size = 6 if first == "\\" or second == "q" else 5 if second == "a" else 4
     meant = _SHORT.get(text[start : start + size])
     # "&amp;" may open a twice-escaped entity, and half a surrogate pair is never remembered.
     if meant is not None and (size != 5 or text[start + 5 : start + 6] in " "):

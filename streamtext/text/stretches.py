@@ -29,7 +29,7 @@ _MASKS = array("Q", [int.from_bytes(b"\xff" * size) for size in range(9)])
 def _narrow(codes: Buffer, narrow: Buffer, length: int) -> None:
     odd = characters.ODD
     for i in range((length + 16) & ~15):  # into the padding, for whole machine vectors
-        narrow[i] = (codes[i] & 127) | ((codes[i] & odd) >> 15)
+        narrow[i] = ((codes[i] & 127) << 15 | codes[i] & odd) >> 15
 
 
 def _eight(eights: Buffer, at: int) -> int:

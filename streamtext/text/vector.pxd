@@ -1,6 +1,7 @@
 cimport cython
 
-cdef unsigned long long _GOLDEN, _IDS
+cdef unsigned long long _GOLDEN, _STAMP
+cdef Py_ssize_t _LEAST_SLOTS
 
 @cython.final
 cdef class Vector:
@@ -22,10 +23,13 @@ cdef class Vector:
     cdef void drop_unknown(self) noexcept
 
     @cython.locals(
-        i=Py_ssize_t, kept=Py_ssize_t, mask=Py_ssize_t, slot=Py_ssize_t, feature="unsigned int", valued=bint,
+        i=Py_ssize_t, kept=Py_ssize_t, mask=Py_ssize_t, slot=Py_ssize_t, feature="unsigned int", size=Py_ssize_t,
         stamp="unsigned long long", gap="unsigned long long", golden="unsigned long long", ids="unsigned long long",
     )
     cdef int make_distinct(self, bint add) except -1
+
+    @cython.locals(i=Py_ssize_t, kept=Py_ssize_t, slot=Py_ssize_t)
+    cdef void _gather_values(self, Py_ssize_t size, bint add) noexcept
 
     @cython.locals(i=Py_ssize_t)
     cpdef list items(self)

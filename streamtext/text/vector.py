@@ -3,7 +3,8 @@
 from streamtext.text.buffers import zeros
 
 _GOLDEN = 0x9E3779B9
-_IDS = (1 << 32) - 1
+_STAMP = 1 << 32
+_LEAST_SLOTS = 2048  # so many that a short text's ids seldom meet
 
 
 class Vector:
@@ -26,9 +27,9 @@ class Vector:
             capacity = 2 * size + 64
             self.ids = zeros("i", capacity)
             self.values = zeros("d", capacity)
-            self.seen = zeros("Q", 8 * capacity)
-            self.hashes = zeros("I", capacity)  # these two are for the vocabulary to work in
-            self.spare = zeros("I", 8 * capacity)
+            self.seen = zeros("Q", 8 * capacity + _LEAST_SLOTS)
+            self.hashes = zeros("I", capacity)  # these two are room to work in
+            self.spare = zeros("I", len(self.seen))
             self.capacity = self.reserved = capacity
             self.unit = False
         self.unweigh()
@@ -56,14 +57,15 @@ class Vector:
 
     def make_distinct(self, add: bool) -> int:
         """Keep the first occurrence of each id; with `add`, the others' values go to it."""
-        mask = 511
+        mask = _LEAST_SLOTS - 1
         while mask < 4 * self.size:
             mask = 2 * mask + 1
         if self.stamp >> 63:
             self.seen, self.stamp = zeros("Q", len(self.seen)), 0
-        self.stamp = stamp = self.stamp + _IDS + 1
-        kept, valued, golden, ids = 0, add or not self.unit, _GOLDEN, _IDS
-        for i in range(self.size):
+        self.stamp = stamp = self.stamp + _STAMP
+        size, kept, golden = self.size, 0, _GOLDEN
+        ids = 0xFFFFFFFF  # spelled out, so that the compiler makes one test of the two below
+        for i in range(size):
             feature = self.ids[i]
             slot = (feature * golden >> 24) & mask
             gap = self.seen[slot] ^ (stamp | feature)
@@ -71,16 +73,26 @@ class Vector:
                 slot = (slot + 1) & mask
                 gap = self.seen[slot] ^ (stamp | feature)
             self.seen[slot] = stamp | feature
+            self.hashes[i] = slot
             self.ids[kept] = feature
-            if valued and gap:
-                self.values[kept] = self.values[i]
-                self.spare[slot] = kept
-            elif add:
-                self.values[self.spare[slot]] += self.values[i]
-                self.unit = False
             kept += gap != 0
         self.size = kept
+        if kept < size and (add or not self.unit):
+            self._gather_values(size, add)
         return kept
+
+    def _gather_values(self, size: int, add: bool) -> None:
+        """Move the `size` values as `make_distinct` has moved their ids."""
+        kept = 0
+        for i in range(size):
+            slot = self.hashes[i]
+            if kept < self.size and self.seen[slot] == self.stamp | self.ids[kept]:
+                self.values[kept] = self.values[i]
+                self.spare[slot] = kept
+                kept += 1
+            elif add:
+                self.values[self.spare[slot]] += self.values[i]
+        self.unit = False
 
     def items(self) -> list[tuple[int, float]]:
         return [(self.ids[i], self.values[i]) for i in range(self.size)]
