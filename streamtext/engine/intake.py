@@ -11,10 +11,15 @@ from streamtext.text.named import kind_of
 _PER_TEXT = 30  # what any text costs, in characters
 
 
-def drain(queue: Queue[Any], first: Any, most: int) -> tuple[list[Any], bool]:
+def _is_plain(queue: Any) -> bool:
+    """Whether its state may be changed directly: its own methods cost as much as learning does."""
+    return type(queue) is Queue and not queue._putters  # type: ignore[attr-defined]
+
+
+def drain(queue: Any, first: Any, most: int) -> tuple[list[Any], bool]:
     """`first` and what else is waiting, up to a None; and whether there was a None."""
     items: list[Any] = []
-    take = queue.get_nowait
+    take = queue._queue.popleft if _is_plain(queue) else queue.get_nowait
     item = first
     for _ in range(min(queue.qsize(), most - 1)):
         if item is None:
@@ -26,8 +31,11 @@ def drain(queue: Queue[Any], first: Any, most: int) -> tuple[list[Any], bool]:
     return items, item is None
 
 
-def acknowledge(queue: Queue[Any], count: int) -> None:
+def acknowledge(queue: Any, count: int) -> None:
     """Mark items as done, so that `queue.join()` returns once they are learned."""
+    if _is_plain(queue) and 0 < count <= queue._unfinished_tasks:
+        queue._unfinished_tasks -= count - 1
+        count = 1
     done = queue.task_done
     for _ in range(count):
         done()

@@ -8,12 +8,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, NoReturn
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka import AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from streamtext.errors import ConfigError, SourceError
+from streamtext.kafka.fetching import Consumer
 from streamtext.kafka.settings import Cluster
 
 log = logging.getLogger("streamtext")
@@ -49,11 +50,6 @@ def translated(cluster: Cluster) -> Iterator[None]:
         yield
     except _REFUSALS as error:
         raise ConfigError(f"Kafka at {cluster.brokers} refuses: {error}") from error
-    except UnicodeDecodeError as error:
-        raise SourceError(
-            f"a record has the header name {error.object[:40]!r}, which is not UTF-8. aiokafka "
-            "cannot read past it: fix its producer, and delete the record from the topic"
-        ) from error
     except TimeoutError:
         raise Unavailable(f"Kafka at {cluster.brokers} is not answering") from None
     except errors.KafkaError as error:
@@ -146,7 +142,7 @@ def consumer(cluster: Cluster, **options: Any) -> Any:
         "auto_offset_reset": "none",
         "metadata_max_age_ms": METADATA_AGE_MS,
     }
-    return _running(cluster, AIOKafkaConsumer, **safe | options)
+    return _running(cluster, Consumer, **safe | options)
 
 
 def producer(cluster: Cluster, **options: Any) -> Any:

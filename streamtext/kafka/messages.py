@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+from aiokafka import TopicPartition
+
 from streamtext.records import Messages
 
 
-def origin_of(record: Any) -> str:
-    return f"{record.topic}:{record.partition}:{record.offset}"
+def origin_of(part: TopicPartition, record: Any) -> str:
+    return f"{part.topic}:{part.partition}:{record.offset}"
 
 
-def messages_of(records: Sequence[Any]) -> Messages:
+def messages_of(parts: Sequence[TopicPartition], records: Sequence[Any]) -> Messages:
+    """`parts` has each record's partition."""
     return Messages(
         [record.value for record in records],
-        origin=lambda index: origin_of(records[index]),
+        origin=lambda index: origin_of(parts[index], records[index]),
         key=lambda index: records[index].key,
         headers=lambda index: records[index].headers,
     )
@@ -30,5 +33,5 @@ class Portion:
 
     def fit(self, records: Sequence[Any]) -> None:
         if sample := records[:: len(records) // 4 + 1]:
-            size = sum(max(record.serialized_value_size, 1) for record in sample) / len(sample)
+            size = sum(len(record.value or b" ") for record in sample) / len(sample)
             self.records = max(1, min(self._MOST, 2 * self.records, int(self._BYTES / size)))

@@ -69,6 +69,7 @@ class Reader:
             timeout_ms=0 if spans else timeout_ms, max_records=self._portion.records
         )
         self.drained = sum(map(len, fetched.values())) < self._portion.records
+        parts: list[TopicPartition] = []
         records: list[Any] = []
         # Transaction markers move a position with no record to show for it.
         for part in self.cursors if self.drained else fetched:
@@ -78,13 +79,14 @@ class Reader:
                 self._consumer.pause(part)
             for span in self.cursors[part].advance(end):
                 inside = _within(fetched.get(part, ()), span)
+                parts += [part] * len(inside)
                 records += inside
                 spans.append(span._replace(mark=offsets.mark_of(inside[-1])) if inside else span)
         if not spans:
             return None
         self.moved_at = time.monotonic()
         self._portion.fit(records)
-        batch = self._parser.parse(messages_of(records))
+        batch = self._parser.parse(messages_of(parts, records))
         batch.spans = spans
         return batch
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from aiokafka import TopicPartition
+
 from streamtext.errors import SourceError
 from streamtext.kafka.messages import origin_of
 from streamtext.kafka.topics import Topic
@@ -10,12 +12,18 @@ from streamtext.kafka.writer import Message, Parcel
 from streamtext.records import decoding
 
 
-def pack(parcel: Parcel, requests: Topic, asked: Sequence[Any], replies: list[bytes]) -> None:
+def pack(
+    parcel: Parcel,
+    requests: Topic,
+    part: TopicPartition,
+    asked: Sequence[Any],
+    replies: list[bytes],
+) -> None:
     """Add the replies to records of one partition of `requests`."""
     if not asked:
         return
     count = len(parcel.topic.partitions)
-    partition = asked[0].partition % count
+    partition = part.partition % count
     messages = [(r.key, reply, r.headers) for r, reply in zip(asked, replies, strict=True)]
     if count in (1, len(requests.partitions)):
         # A key's partition is then the same in both topics, and hashing it is slow.
@@ -26,14 +34,14 @@ def pack(parcel: Parcel, requests: Topic, asked: Sequence[Any], replies: list[by
             place = partition if message[0] is None else parcel.partition_for(message[0])
             too_large += [index] if parcel.add(place, [message]) else []
     for index in too_large:
-        _add_refusal(parcel, partition, asked[index], replies[index])
+        origin = origin_of(part, asked[index])
+        _add_refusal(parcel, partition, origin, asked[index], replies[index])
 
 
-def _add_refusal(parcel: Parcel, partition: int, record: Any, reply: bytes) -> None:
+def _add_refusal(parcel: Parcel, partition: int, origin: str, record: Any, reply: bytes) -> None:
     """An error in place of a reply that is too large, with as much of the request's as fits."""
     error = f"the reply is over the {parcel.room:,} bytes that {parcel.topic.name} takes"
     named = decoding.encode({"id": decoding.decode_exactly(reply)["id"], "error": error})
-    origin = origin_of(record)
     plain = decoding.encode({"id": origin, "error": error})
     choices: list[Message] = [
         (record.key, named, record.headers),

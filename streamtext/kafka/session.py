@@ -79,13 +79,13 @@ class Session:
                 await self._taken.wait()
 
     async def _answer(self, part: TopicPartition, records: Sequence[Any]) -> None:
-        requests = self._answerer.parser.parse(messages_of(records))
+        requests = self._answerer.parser.parse(messages_of([part] * len(records), records))
         await requests.answer_through(self._answerer.engine)
         if requests.errors:
             for rejected in requests.rejected():
                 await self._answerer.engine.rejections.report(rejected)
         asked = records if len(requests) == len(records) else [records[n] for n in requests.places]
-        replies.pack(self._parcel, self._requests, asked, requests.replies())
+        replies.pack(self._parcel, self._requests, part, asked, requests.replies())
         self._answered[part] = self._read[part] = records[-1].offset + 1
         self._oldest_ms = min(self._oldest_ms, records[0].timestamp)
         self._waiting.set()

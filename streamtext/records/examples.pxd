@@ -10,10 +10,10 @@ cdef class ExampleParser:
     cdef readonly Field label, old_label, weight, action
     cdef readonly Labelling labelling
     cdef list columns
-    cdef bint labelled
+    cdef bint labelled, by_name
 
     @cython.locals(
-        values=list, in_file=bint, texts=list, labels=list, weights=list, places=list,
+        values=list, in_file=bint, texts=list, labels=list, weights=list, gaps=list,
         index=Py_ssize_t, record=dict,
     )
     cpdef object parse(self, object messages)

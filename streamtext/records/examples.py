@@ -1,5 +1,6 @@
 """Reads messages as examples and corrections."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,12 @@ class ExampleParser:
         self.columns = [Field(name) for name in columns]
         self.labelling = Labelling(layout)
         self.labelled = labelled
+        roles = (self.opener.text, self.label, self.weight, self.action, self.opener.features)
+        self.by_name = (
+            all([role.simple for role in roles])
+            and len({role.name for role in roles}) == len(roles)
+            and not (self.columns or self.labelling.active)
+        )
 
     def parse(self, messages: Messages) -> Examples:
         """Never raises for a bad record: it goes to the batch's `rejected`."""
@@ -33,14 +40,23 @@ class ExampleParser:
         texts: list[Any] = []
         labels: list[Any] = []
         weights: list[Any] = []
-        places: list[int] = []
-        batch = Examples(texts, labels, trace=_Trace(messages, places))
+        gaps: list[int] = []  # for each record that gave no example, how many came before it
+        batch = Examples(texts, labels, trace=_Trace(messages, gaps))
         batch.columns = {column.name: [] for column in self.columns}
         for index in range(len(values)):
+            if len(texts) + len(gaps) < index:
+                gaps.append(len(texts))
             try:
                 record = self.opener.record(values[index], in_file, False)
                 if record is None:
                     continue
+                if self.by_name and len(record) == 2 and not weights:
+                    # The usual record has no room for more than these two, so look for no more.
+                    text, label = record.get(self.opener.text.name), record.get(self.label.name)
+                    if type(text) is str and label is not None:
+                        texts.append(text)
+                        labels.append(label)
+                        continue
                 action = self.action.get(record, messages, index)
                 if action is not ABSENT and self._correct(action, record, messages, index, batch):
                     continue
@@ -62,7 +78,6 @@ class ExampleParser:
                 weights.append(1.0 if weight is None else weight)
             texts.append(text)
             labels.append(label)
-            places.append(index)
         batch.weights = weights or None
         return batch
 
@@ -131,9 +146,9 @@ class ExampleParser:
 
 
 class _Trace:
-    def __init__(self, messages: Messages, places: list[int]) -> None:
+    def __init__(self, messages: Messages, gaps: list[int]) -> None:
         self.messages = messages
-        self.places = places
+        self.gaps = gaps
 
     def __call__(self, index: int) -> tuple[str | None, object]:
-        return self.messages.trace(self.places[index])
+        return self.messages.trace(index + bisect_right(self.gaps, index))

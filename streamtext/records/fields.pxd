@@ -5,7 +5,7 @@ cdef object _ABSENT
 
 @cython.final
 cdef class Field:
-    cdef readonly str name
+    cdef readonly str name, head
     cdef readonly list steps, folded
     cdef readonly bint outside, simple
 

@@ -25,6 +25,7 @@ class Field:
     def __init__(self, name: str) -> None:
         self.name = name
         self.steps = name.split(".")
+        self.head = self.steps[0]
         self.folded = [folded(step) for step in self.steps]
         self.outside = name == "@key" or name.startswith(_HEADER)
         self.simple = bool(name) and len(self.steps) == 1 and not self.outside
@@ -129,7 +130,7 @@ class Opener:
             raise BadRecord("the message has no value", "tombstone")
         if type(value) is dict:
             record: dict[str, Any] = value
-            if self.text.steps[0] in record:
+            if self.text.head in record:
                 return record
             if "payload" in record and "schema" in record:  # Kafka Connect's envelope
                 payload = record["payload"]

@@ -33,12 +33,12 @@ class _Block(Messages):
     def __init__(self, block: bytes, name: str, line: int, layout: Layout, form: str) -> None:
         self.made_from = block, name, line, layout, form
         rows = split_lines(block)
-        values: list[Any] = rows if form == "jsonl" else _decoded(block, rows)
+        values: list[Any] = rows
+        if form != "jsonl":
+            # Text is only a guess, which one bad line at the start of a pipe must not settle.
+            values = _decoded(rows, form == "text" and layout.format is None)
         if form == "fasttext":
             values = [_fasttext(text, layout.text_field, layout.label_field) for text in values]
-        elif form == "text" and layout.format is None and b'{"' in block:
-            # Only a guess, which one bad line at the start of a pipe must not decide for the rest.
-            values = [r if r.startswith(b'{"') else v for r, v in zip(rows, values, strict=True)]
         lines = range(line, line + len(rows))
         content = partial(block.removesuffix, b"\n")
         super().__init__(
@@ -49,11 +49,15 @@ class _Block(Messages):
         return _Block, self.made_from
 
 
-def _decoded(block: bytes, rows: list[bytes]) -> list[Any]:
-    try:
-        return block.decode().removesuffix("\n").split("\n")
-    except UnicodeDecodeError:
-        return [text_or_error(row.removesuffix(b"\n")) for row in rows]
+def _decoded(rows: list[bytes], keep_json: bool) -> list[Any]:
+    values: list[Any] = []
+    for row in rows:
+        try:
+            end = len(row) - row.endswith(b"\n")
+            values.append(row if keep_json and row.startswith(b'{"') else row[:end].decode())
+        except UnicodeDecodeError:
+            values.append(text_or_error(row))
+    return values
 
 
 def text_or_error(raw: bytes) -> str | BadRecord:

@@ -153,7 +153,7 @@ class RequestParser:
                 if record is None:
                     continue
                 named = self.id.get(record, messages, index)
-                if named is ABSENT and self.opener.text.steps[0] not in record:
+                if named is ABSENT and self.opener.text.head not in record:
                     named = self.id.search(record, messages, index)  # all its names are in capitals
                 if _may_be_rounded(named):
                     named = self._exactly(self.id, messages, index)
