@@ -18,7 +18,7 @@ cdef class Gradient(Learner):
     cdef Mixer mixer
     cdef Scores biases, bias_squares, errors, entered, margins
     cdef double[::1] steps
-    cdef Vector replayed
+    cdef Vector replayed, latest
     cdef double rate, prior_share, inertia, l2
 
     @cython.locals(known=Py_ssize_t)
@@ -26,6 +26,9 @@ cdef class Gradient(Learner):
 
     @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, m0=double, m1=double, m2=double, m3=double, inertia=double, l2=double, bias=double, typical=double, known=Py_ssize_t, out=Scores)
     cdef Py_ssize_t forward(self, Vector vector) except -1
+
+    @cython.locals(i=Py_ssize_t, total=double, norm=double)
+    cdef double reach(self) noexcept
 
     cdef double _norm(self, Vector vector) noexcept
 
@@ -35,7 +38,7 @@ cdef class Gradient(Learner):
     @cython.locals(label=Py_ssize_t, weight=double)
     cdef void revise(self, Py_ssize_t index)
 
-    @cython.locals(c=Py_ssize_t, i=Py_ssize_t, reach=double)
+    @cython.locals(c=Py_ssize_t, reach=double)
     cdef void reconsider(self, Py_ssize_t label, double weight)
     cdef void calibrate(self, Py_ssize_t label, double weight) noexcept
     cdef void blame(self, Py_ssize_t label) noexcept

@@ -51,7 +51,7 @@ class Gradient(Learner):
         self.bias_squares = Scores(self.labels.limit)
         self.replay = Replay(labels, spare_bytes)
         self.steps = zeros("d", 0)
-        self.replayed = Vector()
+        self.replayed = self.latest = Vector()
         self.mixer = Mixer([1.0], self.labels.limit)  # from margins to honest logits
         self.inertia = 1 / self.rate
 
@@ -83,7 +83,7 @@ class Gradient(Learner):
                 m2 += value * table.cells[row + 2]
                 m3 += value * table.cells[row + 3]
             out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
-        self.gain = self._norm(vector)
+        self.gain, self.latest = self._norm(vector), vector
         for c in range(count):
             bias = self.biases.of[c] / math.sqrt(math.fabs(self.bias_squares.of[c]) + 1)
             out.of[c] = self.gain * out.of[c] - _BIAS_RATE * bias
@@ -93,6 +93,14 @@ class Gradient(Learner):
             for c in range(count):
                 out.of[c] += self.prior_share * (self.labels.log_mass[c] - typical)
         return known
+
+    def reach(self) -> float:
+        """How far an error of 1 on the last `forward`'s vector would move its own margins."""
+        total = 0.0
+        for i in range(self.latest.size):
+            total += self.steps[i] * self.latest.values[i]
+        norm = self._norm(self.latest)
+        return -total * norm * norm
 
     def _norm(self, vector: Vector) -> float:
         """Long texts are scaled down, by their length in tokens: known or not, it is the same."""
@@ -127,10 +135,7 @@ class Gradient(Learner):
         self.forward(self.replayed)
         if not self.replay.uneven:
             return  # new examples do that better, where they come mixed
-        reach = 0.0  # how far an error of 1 would move the example's own margins
-        for i in range(self.replayed.size):
-            reach += self.steps[i] * self.replayed.values[i]
-        reach = -reach * self.gain * self.gain
+        reach = self.reach()
         for c in range(self.labels.count):
             self.mixer.inputs[c] = self.margins.of[c] - _OWN_SHARE * reach * self.errors.of[c]
         self.mixer.mix(self.scores, self.labels.count)

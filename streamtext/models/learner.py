@@ -42,7 +42,7 @@ class Scores:
         for c in range(1, count):
             top = max(top, logits.of[c])
         for c in range(count):
-            self.of[c] = math.exp(logits.of[c] - top)
+            self.of[c] = math.exp(logits.of[c] - top - 1)  # exp(0) takes a branch of its own
             total += self.of[c]
         for c in range(count):
             self.of[c] /= total
