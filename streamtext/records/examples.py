@@ -27,11 +27,8 @@ class ExampleParser:
         self.labelling = Labelling(layout)
         self.labelled = labelled
         roles = (self.opener.text, self.label, self.weight, self.action, self.opener.features)
-        self.by_name = (
-            all([role.simple for role in roles])
-            and len({role.name for role in roles}) == len(roles)
-            and not (self.columns or self.labelling.active)
-        )
+        names = {role.name for role in roles if role.simple}
+        self.by_name = len(names) == len(roles) and not (self.columns or self.labelling.active)
 
     def parse(self, messages: Messages) -> Examples:
         """Never raises for a bad record: it goes to the batch's `rejected`."""

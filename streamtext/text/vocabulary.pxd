@@ -1,12 +1,13 @@
 cimport cython
-cimport streamtext.text.characters as characters
+cimport streamtext.text.spelling as spellings
 cimport streamtext.text.table as rows
 cimport streamtext.text.tokens as keys
+from streamtext.text.spelling cimport Spelling
 from streamtext.text.table cimport Table
 from streamtext.text.tokens cimport Tokens
 from streamtext.text.vector cimport Vector
 
-cdef unsigned long long _ID_MASK, _OFFSET
+cdef unsigned long long _ID_MASK
 cdef Py_ssize_t _OWN_BYTES, _AHEAD, _CACHED, _MAX_FEATURES, _MAX_SPELLING
 
 cdef unsigned int _TAGGED, _HASH_MASK
@@ -21,13 +22,11 @@ cdef bint _is_long(unsigned long long key) noexcept
 @cython.final
 cdef class Vocabulary:
     cdef readonly Py_ssize_t size
-    cdef Py_ssize_t capacity, ready, spelled, row_bytes, max_bytes
+    cdef Py_ssize_t capacity, ready, row_bytes, max_bytes
     cdef unsigned int mask
     cdef unsigned long long[::1] keys
     cdef unsigned int[::1] slots
-    cdef unsigned char[::1] spelling
-    cdef bytearray utf8
-    cdef Py_ssize_t written
+    cdef Spelling spelling
     cdef double touched
     cdef list tables
     cdef Tokens scratch
@@ -40,7 +39,10 @@ cdef class Vocabulary:
     cpdef Py_ssize_t bytes_used(self) noexcept
     cpdef Py_ssize_t headroom(self) noexcept
 
-    @cython.locals(i=Py_ssize_t, size=Py_ssize_t, count=Py_ssize_t, firsts=Py_ssize_t, order=Py_ssize_t, mask="unsigned int", seen="unsigned int", hashed="unsigned int")
+    @cython.locals(
+        i=Py_ssize_t, size=Py_ssize_t, firsts=Py_ssize_t, order=Py_ssize_t,
+        mask="unsigned int", seen="unsigned int", hashed="unsigned int",
+    )
     cdef Py_ssize_t look_up(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector, bint grow) noexcept
 
     @cython.locals(i=Py_ssize_t, first=int, second=int)
@@ -68,12 +70,6 @@ cdef class Vocabulary:
     @cython.locals(slot="unsigned int", tag="unsigned int", entry="unsigned int", feature=int)
     cdef inline int _probe(self, unsigned long long key, unsigned int hashed, Tokens tokens, Py_ssize_t index, bint grow) noexcept
 
-    @cython.locals(at=Py_ssize_t, i=Py_ssize_t, point="unsigned int")
-    cdef bint _spells(self, int feature, Tokens tokens, Py_ssize_t index) noexcept
-
-    @cython.locals(at=Py_ssize_t, i=Py_ssize_t, point="unsigned int")
-    cdef void _spell(self, int feature, Tokens tokens, Py_ssize_t index) noexcept
-
     cdef int reserve(self, Py_ssize_t features, Py_ssize_t letters) except -1
 
     @cython.locals(capacity=Py_ssize_t, limit=Py_ssize_t, table=Table, slots=Py_ssize_t)
@@ -90,16 +86,13 @@ cdef class Vocabulary:
 
     cpdef str name(self, Py_ssize_t feature)
 
-    @cython.locals(key="unsigned long long", at=Py_ssize_t, point="unsigned int", shift=int)
     cdef void _write(self, Py_ssize_t feature)
-
-    cdef inline int _put(self, unsigned int point) except -1
 
     @cython.locals(feature=int, word=int, hashed="unsigned int", i=Py_ssize_t, tokens=Tokens)
     cpdef int id_of(self, str name, bint grow=*) except -2
 
     @cython.locals(
-        targets="int[::1]", feature=Py_ssize_t, kept=Py_ssize_t, at=Py_ssize_t, spelled=Py_ssize_t,
+        targets="int[::1]", feature=Py_ssize_t, kept=Py_ssize_t,
         key="unsigned long long", first=int, second=int, table=Table,
     )
     cdef int[::1] keep(self, unsigned char[::1] wanted)

@@ -5,10 +5,11 @@ the shorter n-gram and its last token, so its parts always have smaller ids than
 """
 
 from streamtext.errors import BadRecord
-from streamtext.text import characters
+from streamtext.text import spelling as spellings
 from streamtext.text import table as rows
 from streamtext.text import tokens as keys
 from streamtext.text.buffers import Buffer, breathe, resized, zeros
+from streamtext.text.spelling import Spelling
 from streamtext.text.table import Table
 from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
@@ -20,7 +21,6 @@ _MAX_SPELLING = (1 << 31) - 1
 _TAGGED = 1 << 31  # in every hash, so that a slot in use is never 0
 _HASH_MASK = (1 << 32) - 1
 _AHEAD = 1024  # rows made ready at a time
-_OFFSET = (1 << 32) - 1
 _OWN_BYTES = 8 + 16 + 5  # for each feature: its key, up to four slots, and five bytes to prune it
 
 
@@ -46,7 +46,7 @@ def _is_long(key: int) -> bool:
 
 def _unplaced(key: int) -> int:
     """A kept key as its token has it, without the place of its spelling."""
-    return key & ~_OFFSET if _is_long(key) else key
+    return key & ~spellings.PLACE if _is_long(key) else key
 
 
 class Vocabulary:
@@ -54,14 +54,12 @@ class Vocabulary:
 
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes  # only shapes growth; whoever owns the vocabulary prunes it
-        self.size = self.capacity = self.ready = self.spelled = 0
+        self.size = self.capacity = self.ready = 0
         self.keys = zeros("Q", 0)
-        self.spelling = zeros("B", 0)  # of LONG tokens: seven bits a byte, and a closing zero
+        self.spelling = Spelling()
         self.tables: list[Table] = []
         self.scratch = Tokens()
-        self.utf8 = bytearray(256)  # the name being written
-        self.written = 0
-        self.touched = 0.0
+        self.touched = 0.0  # takes what is read only to fetch it, or the compiler would not
         self.measure()
         self._index(2048)
 
@@ -79,7 +77,7 @@ class Vocabulary:
 
     def bytes_used(self) -> int:
         """An upper bound on the memory of the features and their rows."""
-        return self.size * self.row_bytes + self.spelled
+        return self.size * self.row_bytes + self.spelling.used
 
     def headroom(self) -> int:
         """How many features can be added before arrays are moved or the cap is reached."""
@@ -97,7 +95,7 @@ class Vocabulary:
         An unknown feature's is -1. To `grow`, first call `reserve`. Returns the vector's size.
         """
         size = tokens.count
-        mask, seen = self.mask, 0
+        mask, seen = self.mask, 0  # the slots are read here to fetch them, as in `_guess`
         for i in range(size):
             vector.hashes[i] = hashed = _hash(tokens.keys[i])
             seen |= self.slots[hashed & mask]
@@ -150,7 +148,7 @@ class Vocabulary:
                 for i in range(start, stop):
                     touched = max(touched, table.cells[vector.ids[i] * table.stride])
                     seen |= self.keys[vector.ids[i]]
-            self.touched = touched + (seen & 1)  # kept, or the compiler would drop the loads
+            self.touched = touched + (seen & 1)
 
     def _settle_tokens(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
         """Check the guesses, and probe for the tokens whose guess was wrong."""
@@ -199,7 +197,8 @@ class Vocabulary:
             if entry & ~self.mask == tag:
                 feature: int = entry & self.mask
                 if _unplaced(self.keys[feature]) == key and (
-                    not _is_long(key) or self._spells(feature, tokens, index)
+                    not _is_long(key)
+                    or self.spelling.matches(self.keys[feature] & spellings.PLACE, tokens, index)
                 ):
                     return feature
             slot = (slot + 1) & self.mask
@@ -209,44 +208,16 @@ class Vocabulary:
         feature = self.size
         self.keys[feature] = key
         if _is_long(key):
-            self._spell(feature, tokens, index)
+            self.keys[feature] |= self.spelling.add(tokens, index)
         self.size += 1
         self.slots[slot] = tag | feature
         return feature
 
-    def _spells(self, feature: int, tokens: Tokens, index: int) -> bool:
-        at = self.keys[feature] & _OFFSET
-        for i in range(tokens.starts[index], tokens.ends[index]):
-            point = tokens.codes[i] & characters.CODE
-            while point > 127:
-                if self.spelling[at] != (point & 127) | 128:
-                    return False
-                point >>= 7
-                at += 1
-            if self.spelling[at] != point:
-                return False
-            at += 1
-        return not self.spelling[at]
-
-    def _spell(self, feature: int, tokens: Tokens, index: int) -> None:
-        at = self.spelled
-        self.keys[feature] |= at
-        for i in range(tokens.starts[index], tokens.ends[index]):
-            point = tokens.codes[i] & characters.CODE
-            while point > 127:
-                self.spelling[at] = (point & 127) | 128
-                point >>= 7
-                at += 1
-            self.spelling[at] = point
-            at += 1
-        self.spelling[at] = 0
-        self.spelled = at + 1
-
     def reserve(self, features: int, letters: int) -> int:
         """Make room for so many new features, spelled with so many characters in all."""
-        letters = self.spelled + 3 * letters + features
+        letters = self.spelling.used + 3 * letters + features
         features += self.size
-        if features > self.ready or letters > len(self.spelling):
+        if features > self.ready or letters > self.spelling.capacity:
             self._grow(features, letters)
         return 0
 
@@ -264,8 +235,7 @@ class Vocabulary:
                 table.reserve(capacity, self.size)
             self.keys = resized(self.keys, capacity, self.size)
             self.capacity = capacity
-        if letters > len(self.spelling):
-            self.spelling = resized(self.spelling, 4 * letters, self.spelled)
+        self.spelling.reserve(letters)
         if 2 * features > self.mask:
             slots = self.mask + 1
             while 2 * features >= slots:
@@ -308,49 +278,16 @@ class Vocabulary:
         """A token as it is spelled; an n-gram's tokens with spaces between."""
         if not 0 <= feature < self.size:
             raise IndexError(f"no feature has id {feature}")
-        self.written = 0
         self._write(feature)
-        return self.utf8[: self.written].decode()
+        return self.spelling.finish()
 
     def _write(self, feature: int) -> None:
-        key = self.keys[feature]
-        if key >= keys.PAIR:
+        if self.keys[feature] >= keys.PAIR:
             self._write(self.first(feature))
-            self._put(32)
+            self.spelling.write(ord(" "))
             self._write(self.second(feature))
-        elif key < keys.SINGLE:
-            while key:
-                self._put(key & 127)
-                key >>= 8
-        elif key < keys.LETTERS:
-            self._put(key & characters.CODE)
-        elif key < keys.LONG:
-            key -= keys.LETTERS
-            while key:
-                self._put(96 + (key & 31))
-                key >>= 5
         else:
-            at = self.keys[feature] & _OFFSET
-            point = shift = 0
-            while self.spelling[at]:
-                point |= (self.spelling[at] & 127) << shift
-                shift += 7
-                if self.spelling[at] < 128:
-                    self._put(point)
-                    point = shift = 0
-                at += 1
-
-    def _put(self, point: int) -> int:
-        if self.written + 4 > len(self.utf8):
-            self.utf8 = self.utf8 + self.utf8
-        if point < 128:
-            self.utf8[self.written] = point
-            self.written += 1
-        else:
-            for byte in chr(point).encode():
-                self.utf8[self.written] = byte
-                self.written += 1
-        return 0
+            self.spelling.write(self.keys[feature])
 
     def id_of(self, name: str, grow: bool = False) -> int:
         """The id of the feature that `name` spells, or -1."""
@@ -373,7 +310,7 @@ class Vocabulary:
     def keep(self, wanted: Buffer) -> Buffer:
         """Drop the features not `wanted`, and their pairs. Returns each one's new id, or -1."""
         targets = zeros("i", self.size)
-        kept = spelled = 0
+        kept = self.spelling.used = 0
         for feature in range(self.size):
             if feature & rows.BREATH == rows.BREATH:
                 breathe()
@@ -387,14 +324,7 @@ class Vocabulary:
                     continue
                 key = _pair(first, second)
             elif key >= keys.LONG:
-                at = self.keys[feature] & _OFFSET
-                key = _unplaced(key) | spelled
-                while self.spelling[at]:
-                    self.spelling[spelled] = self.spelling[at]
-                    spelled += 1
-                    at += 1
-                self.spelling[spelled] = 0
-                spelled += 1
+                key = _unplaced(key) | self.spelling.add_again(key & spellings.PLACE)
             self.keys[kept] = key
             targets[feature] = kept
             kept += 1
@@ -403,6 +333,5 @@ class Vocabulary:
         self.size = kept
         if not kept:
             self.keys[0] = 0  # what a failed guess is compared with
-        self.spelled = spelled
         self._index(self.mask + 1)
         return targets

@@ -74,6 +74,25 @@ async def test_what_follows_a_none_stays_and_join_returns_once_all_is_learned(en
     await task
 
 
+@pytest.mark.parametrize("kind", [asyncio.Queue, asyncio.LifoQueue])
+@pytest.mark.parametrize(("room", "producers"), [(0, 3), (1, 1), (7, 1), (7, 9)])
+async def test_no_producer_is_left_waiting(engine, kind, room, producers):
+    queue = kind(room)
+
+    async def fill():
+        for example in examples(50):
+            await queue.put(example)
+
+    task = asyncio.create_task(engine.consume(queue))
+    await asyncio.gather(*(fill() for _ in range(producers)))
+    await queue.join()
+    assert engine.model.examples == 50 * producers
+    with pytest.raises(ValueError, match="too many times"):
+        queue.task_done()
+    await queue.put(None)
+    await task
+
+
 async def test_an_iterable_is_learned_while_it_waits_and_when_it_fails(engine):
     async def stream():
         yield Example("one", "a")

@@ -5,6 +5,8 @@ import stat
 
 import pytest
 import support
+from aiokafka.producer import message_accumulator
+from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy as PythonBuilder
 from brokers import free_port, until
 from serving import Rig, counts, examples, learned, logs, requests, terminate
 
@@ -30,6 +32,33 @@ async def test_bad_records_are_kept_beside_the_model_and_nothing_else_is_lost(ri
     assert letters[0]["record"] == '{"text": "cut' and letters[4]["reason"].startswith("too_")
     assert json.loads(letters[4]["record"]) == huge
     assert stat.S_IMODE(rig.path.with_name("model.json.dead-letters.jsonl").stat().st_mode) == 0o600
+
+
+class RawName(str):
+    def encode(self, *_):
+        return b"na\xefve"
+
+
+@pytest.mark.parametrize("compression", [0, 1])
+async def test_a_header_name_that_is_not_utf8_stops_nothing(rig, compression, monkeypatch):
+    # Only aiokafka's builder in Python asks a name for its bytes.
+    monkeypatch.setattr(message_accumulator, "DefaultRecordBatchBuilder", PythonBuilder)
+    rows = examples(30)
+    async with rig.broker.producer(compression_type="gzip" if compression else None) as producer:
+        for topic, values in (rig.train, rows), (rig.requests, requests(30)):
+            for start in 0, 10, 20:
+                batch = producer.create_batch()
+                for n in range(start, start + 10):
+                    headers = [(RawName() if n in (14, 20) else "fine", b"1")]
+                    value = json.dumps(values[n]).encode()
+                    batch.append(timestamp=None, key=None, value=value, headers=headers)
+                await (await producer.send_batch(batch, topic, partition=0))
+    monkeypatch.undo()
+    async with rig.running():
+        replies = await rig.broker.read(rig.replies, 30)
+    assert [json.loads(reply.value)["id"] for reply in replies] == list(range(30))
+    assert replies[14].headers == (("na\ufffdve", b"1"),)
+    assert counts(load(rig.path)) == counts(learned(rows))
 
 
 async def test_dead_letters_are_keyed_by_origin_and_a_cut_one_is_whole_in_the_file(rig):

@@ -264,3 +264,15 @@ def test_the_tally_counts_and_keeps_rejected_records(tmp_path):
     assert "t:0:4: " in tally.summary() and "and 2 more" in tally.summary()
     assert json.loads(path.read_text().splitlines()[0])["record"] == "oops\\xff"
     assert path.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_example_is_traced_to_its_own_record(seed):
+    chance = random.Random(seed)
+    extras = [{}, {}, {"id": 1}, {"label": None}, {"action": "unlearn"}, {"weight": 2}]
+    values = [{"text": str(n), "label": "a"} | chance.choice(extras) for n in range(60)]
+    batch = examples(*values)
+    kept = [n for n, value in enumerate(values) if value["label"] and "action" not in value]
+    assert batch.texts == list(map(str, kept))
+    assert batch.weights == [values[n].get("weight", 1) for n in kept]
+    assert [batch.trace(at)[0] for at in range(len(kept))] == [f"t:0:{n}" for n in kept]

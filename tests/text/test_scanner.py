@@ -126,3 +126,27 @@ def test_the_vocabulary_is_exact():
         assert ids.setdefault(name, vocabulary.id_of(name, True)) == vocabulary.id_of(name)
     assert {vocabulary.name(feature): feature for feature in ids.values()} == ids
     assert vocabulary.id_of("never seen") == vocabulary.id_of("") == -1
+
+
+def test_a_word_has_one_id_however_it_is_reached():
+    """Words of up to twelve small letters are their own keys, by three paths."""
+    chance = random.Random(1)
+    letters = ["az", "az", "az0", "azé"]
+    words = ["".join(chance.choices(chance.choice(letters), k=n % 15 + 1)) for n in range(900)]
+    scanner = Scanner(Features(), 1 << 26)
+    ids = [feature for feature, _ in scanner.scan(" ".join(words), True).items()]
+    assert [scanner.vocabulary.name(feature) for feature in ids] == words
+    assert [scanner.vocabulary.id_of(word) for word in words] == ids
+    for word, feature in zip(words, ids, strict=True):
+        assert scanner.scan(f"'{word}'", False).items() == [(feature, 1)]
+
+
+@pytest.mark.parametrize("size", [3, 40, 3000])
+def test_repeats_are_dropped_or_summed_in_order_of_first_appearance(size):
+    chance = random.Random(size)
+    once, summed = (Scanner(Features(**how), 1 << 26) for how in ({"once": True}, {"min_df": 2}))
+    for _ in range(5):
+        words = [f"w{chance.randrange(size)}" for _ in range(size)]
+        for scanner, expected in (once, dict.fromkeys(words, 1)), (summed, Counter(words)):
+            found = scanner.scan(" ".join(words), True).items()
+            assert [(scanner.vocabulary.name(n), x) for n, x in found] == list(expected.items())
