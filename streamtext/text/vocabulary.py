@@ -15,7 +15,7 @@ from streamtext.text.tokens import Tokens
 from streamtext.text.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
-_CACHED = 20_000  # so small a vocabulary stays in the processor's cache
+_CACHED = 100_000  # so small a vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
 _TAGGED = 1 << 31  # in every hash, so that a slot in use is never 0
