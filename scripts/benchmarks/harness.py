@@ -79,6 +79,11 @@ def in_turns(works: dict[Any, Callable[[], object]], rounds: int) -> dict[Any, f
     return {name: min(each[name] for each in times) for name in works}
 
 
+def piped(path: Path, command: Sequence[object]) -> list[object]:
+    """`command` reading a file from a pipe."""
+    return ["sh", "-c", 'cat "$0" | "$@"', path, *command]
+
+
 def process_seconds(command: Sequence[object], repeats: int = 3) -> float:
     """The least CPU time of several runs of a whole process. Its output is thrown away."""
     best = float("inf")

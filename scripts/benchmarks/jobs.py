@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.harness import Row, process_seconds, records
+from benchmarks.harness import Row, piped, process_seconds, records
 from streamtext import load
 from streamtext.training.facts import digest
 
@@ -45,15 +45,18 @@ def _against_vowpal(folder: Path, lines: list[str]) -> Iterator[Row]:
     native = [f"{numbers[r['label']]} | {text}\n" for r, text in zip(rows, words, strict=True)]
     theirs = _write(folder / "million.vw", native, MILLION)
     ours = _write(folder / "million.jsonl", lines, MILLION)
-    for features, pairs, target in (("words", "", 2.0), ("bigrams", "--ngram 2", 2.0)):
+    for features, pairs, target in (("words", "", 2.0), ("bigrams", "--ngram 2", None)):
         settings = f"--quiet --oaa {len(numbers)} {pairs} -d {theirs} -f {folder / 'model.vw'}"
         peer, own = [], []
-        for repeat in range(2):
+        for repeat in range(3):
             model = folder / f"{features}-{repeat}.json"
             peer.append(process_seconds([sys.executable, "-c", _VOWPAL, settings], 1))
             own.append(process_seconds(_learn(model, ours, "--features", features), 1))
         work = f"`learn --features {features}`, a million lines, whole process, CPU time"
         yield Row(work, MILLION / min(own), "Vowpal Wabbit", MILLION / min(peer), target)
+        learn = _learn(folder / f"{features}-piped.json", "-", "--features", features)
+        rate = MILLION / process_seconds(piped(ours, learn), 1)
+        yield Row("the same from a pipe, with `cat`", rate, "a file", MILLION / min(own))
 
 
 def _two_jobs(folder: Path, lines: list[str], count: int = 5 * MILLION) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from benchmarks.harness import Row, corpus, in_turns
 from streamtext import Blend, LinearSVM, LogisticRegression, Model, MultiLabel, NaiveBayes
 
 TWEETS = ("tweeteval_sentiment", "sentiment140_100k")
-OTHERS = ("tweets_multilingual", "20newsgroups", "banking77", "chinese_waimai")
+OTHERS = ("tweets_multilingual", "20newsgroups", "movie_reviews", "banking77", "chinese_waimai")
 VERBS = ("learn", "predict")
 VW = "Vowpal Wabbit"
 

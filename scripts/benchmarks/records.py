@@ -10,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from benchmarks.harness import Row, corpus, cpu_seconds, process_seconds
+from benchmarks.harness import Row, corpus, cpu_seconds, piped, process_seconds
 from streamtext import NaiveBayes
 from streamtext.records import ExampleParser, InputFile, Layout, Messages, RequestParser
 
@@ -79,9 +79,9 @@ def _whole_process(folder: Path, texts: list[str], labels: list[str]) -> Iterato
     requests = _write(
         folder / "q.jsonl", (orjson.dumps({"text": x}).decode() for x in texts), MILLION
     )
-    own = process_seconds(
-        [sys.executable, "-m", "streamtext", "predict", requests, "--model", folder / "model.json"]
-    )
+    predict = [sys.executable, "-m", "streamtext", "predict", "--model", folder / "model.json"]
+    own = process_seconds([*predict, requests])
+    through_pipe = process_seconds(piped(requests, predict))
 
     fasttext = [sys.executable, "-c", FASTTEXT]
     training = _write(folder / "ft", (f"__label__{y} {x}" for x, y in examples), len(texts))
@@ -106,6 +106,7 @@ def _whole_process(folder: Path, texts: list[str], labels: list[str]) -> Iterato
     for peer, theirs in seconds.items():
         work = "`predict`, a million lines with probabilities, `words`, whole process"
         yield Row(work, MILLION / own, peer, MILLION / theirs, 2)
+    yield Row("the same from a pipe, with `cat`", MILLION / through_pipe, "a file", MILLION / own)
 
 
 def run() -> Iterator[Row]:
