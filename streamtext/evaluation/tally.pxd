@@ -27,3 +27,6 @@ cdef class Tally:
     cdef bint _count_sets(self, object truth, object choice) except -1
     cdef inline void _bump(self, Py_ssize_t label, Py_ssize_t column)
     cdef void _widen(self, Py_ssize_t width)
+
+    @cython.locals(i=Py_ssize_t)
+    cpdef void restore(self, dict state)
