@@ -40,7 +40,9 @@ def decode(raw: bytes) -> Any:
         raise too_large()
     try:
         return _loads(raw[_FRAME:] if len(raw) > _FRAME and raw[0] == 0 else raw)
-    except orjson.JSONDecodeError:
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:  # the standard library's limit depends on its version
+            raise too_deep() from None
         return decode_exactly(raw)
 
 

@@ -117,6 +117,7 @@ def test_plain_values_with_the_label_or_id_outside(model):
         (b"\n\x06secret\x10\x01", "binary", "Protobuf"),
         (b"Obj\x01secret", "binary", "is Avro"),
         (b"[" * 5000, "too_deep", "1,024"),
+        (b"[" * 1025 + b"]" * 1025, "too_deep", "1,024"),
         (b'{"text": 1' + b"0" * 5000 + b"}", "json", "digits"),
         ({"text": {"secret": 1}, "label": 1}, "text", "must be a string"),
         ({"text": "secret", "label": None}, "label", "null"),
@@ -211,7 +212,7 @@ async def test_every_request_gets_one_reply_through_an_engine(model):
         {"id": 3, "text": ""},
         {"id": 4, "text": None},
         {"id": 5, "text": "a" * 2_000_001, "explain": True},
-        b'{"text": "a", "id": ' + b"[" * 1000 + b"]" * 1000 + b"}",
+        b'{"text": "a", "id": ' + b"[" * 300 + b"NaN" + b"]" * 300 + b"}",
         {"text": "bad"},
     ]
     requests = RequestParser(Layout()).parse(messages(values))
@@ -221,7 +222,7 @@ async def test_every_request_gets_one_reply_through_an_engine(model):
     assert [each["id"] for each in answers] == [1, "t:0:1", 3, 4, 5, "t:0:5", "t:0:6"]
     assert [at for at, each in enumerate(answers) if "error" in each] == [1, 3, 4, 5]
     assert answers[0]["explanation"][0]["feature"] == "good"
-    assert (engine.answered, engine.predicted.total()) == (7, 3)
+    assert (engine.answered, engine.predicted.total()) == (7, 4)
     assert answers == replies(model, *values)
 
 
