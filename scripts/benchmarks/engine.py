@@ -37,22 +37,26 @@ def _queue(texts, labels):
             queue.task_done()
 
     def over_a_queue(work):
-        queues = [_filled(texts, labels) for _ in range(5)]
-        return cpu_seconds(lambda: asyncio.run(work(queues.pop())), len(queues))
+        queue = _filled(texts, labels)
+        return cpu_seconds(lambda: asyncio.run(work(queue)), 1)
 
     def consume(features, metrics, queue):
         return Engine(NaiveBayes(features), metrics=metrics).consume(queue)
 
     def call(features, verb):
-        getattr(NaiveBayes(features), verb)(texts, labels)
+        return cpu_seconds(lambda: getattr(NaiveBayes(features), verb)(texts, labels), 1)
 
-    count, draining = len(texts), over_a_queue(drain)
+    count = len(texts)
     for features in "words", "social":
         for metrics, verb in (True, "test_then_learn"), (True, "learn_many"), (False, "learn_many"):
-            ours = over_a_queue(partial(consume, features, metrics))
-            floor = draining + cpu_seconds(partial(call, features, verb), 5)
+            consuming = partial(consume, features, metrics)
+            turns = [
+                (over_a_queue(consuming), over_a_queue(drain), call(features, verb))
+                for _ in range(7)
+            ]
+            ours, *floor = map(min, zip(*turns, strict=True))
             work = f"`Engine.consume`, `{features}`{'' if metrics else ', `metrics=False`'}"
-            yield Row(work, count / ours, f"draining + `{verb}`", count / floor, 1 / 1.5)
+            yield Row(work, count / ours, f"draining + `{verb}`", count / sum(floor), 1 / 1.5)
 
 
 def _river(ngrams):

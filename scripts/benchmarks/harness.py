@@ -8,7 +8,8 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -62,6 +63,18 @@ def corpus(name: str) -> tuple[list[str], list[str]]:
     return [row["text"] for row in records(name)], [row["label"] for row in records(name)]
 
 
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Vowpal Wabbit's two threads can take twice the CPU time when they are on two cores."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+@_on_one_core()
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The least CPU time of several runs, over all of this process's threads."""
     best = float("inf")
@@ -84,6 +97,7 @@ def piped(path: Path, command: Sequence[object]) -> list[object]:
     return ["sh", "-c", 'cat "$0" | "$@"', path, *command]
 
 
+@_on_one_core()
 def process_seconds(command: Sequence[object], repeats: int = 3) -> float:
     """The least CPU time of several runs of a whole process. Its output is thrown away."""
     best = float("inf")
