@@ -4,7 +4,6 @@ import mmap
 import struct
 import threading
 import time
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 # A memoryview when interpreted, and a C array when compiled.
@@ -12,7 +11,7 @@ Buffer: TypeAlias = Any
 
 _MAPPED_FROM = 1 << 18
 _COPY_STEP = 1 << 21
-_HUGE_PAGE = 1 << 21
+_POPULATE = getattr(mmap, "MAP_POPULATE", 0)  # Linux only
 
 
 def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
@@ -20,15 +19,9 @@ def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
     size = max(length, 1) * struct.calcsize(typecode)
     if size < _MAPPED_FROM:
         return memoryview(bytearray(size)).cast(typecode)
-    pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-    # Huge pages spare most page faults. Not at the start, or every small model would take some.
-    start = 0 if at_once else _HUGE_PAGE
-    if size >= start + _HUGE_PAGE:
-        with suppress(AttributeError, OSError):  # only Linux has them, and not every kernel
-            pages.madvise(mmap.MADV_HUGEPAGE, start)
-    if at_once:  # a fresh page that is read before it is written costs two faults
-        pages[:: mmap.PAGESIZE] = bytes(len(range(0, size, mmap.PAGESIZE)))
-    return memoryview(pages).cast(typecode)
+    # No huge pages: in a virtual machine, fresh ones were measured to slow learning by up to 40%.
+    flags = mmap.MAP_PRIVATE | (_POPULATE if at_once else 0)
+    return memoryview(mmap.mmap(-1, size, flags)).cast(typecode)
 
 
 def resized(buffer: Buffer, length: int, used: int) -> Buffer:
