@@ -10,6 +10,8 @@ cdef unsigned long long[::1] _NEGATORS
 
 cdef Py_ssize_t _slot(unsigned long long key) noexcept
 
+cdef Py_ssize_t _negates(Tokens tokens, unsigned long long key, Py_ssize_t end, unsigned int code) noexcept
+
 @cython.final
 cdef class Deriver:
     cdef Py_ssize_t negation, prefix, suffix, shortest, longest
@@ -18,15 +20,12 @@ cdef class Deriver:
 
     @cython.locals(
         i=Py_ssize_t, words=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, word=Py_ssize_t, scope=Py_ssize_t,
-        first="unsigned int", key="unsigned long long",
+        negates=Py_ssize_t, code="unsigned int", alnum="unsigned int", first="unsigned int", key="unsigned long long",
     )
     cdef void derive(self, Tokens tokens)
 
     cdef inline int _prefix(self, Tokens tokens, unsigned long long key, Py_ssize_t start, Py_ssize_t wanted) except -1
     cdef void _others(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)
-
-    @cython.locals(end=Py_ssize_t, key="unsigned long long")
-    cdef inline bint _negates(self, Tokens tokens, Py_ssize_t index) noexcept
 
     @cython.locals(i=Py_ssize_t)
     cdef void _capitals(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)

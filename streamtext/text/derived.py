@@ -31,6 +31,13 @@ def _negators() -> Buffer:
 _NEGATORS = _negators()
 
 
+def _negates(tokens: Tokens, key: int, end: int, code: int) -> int:
+    if end > 2 and tokens.codes[end - 2] & code == ord("'"):
+        return (tokens.codes[end - 1] & code) | 32 == ord("t")  # type: ignore[no-any-return]
+    key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
+    return _NEGATORS[_slot(key)] == key  # type: ignore[no-any-return]
+
+
 class Deriver:
     def __init__(self, features: Features) -> None:
         self.negation = features.negation
@@ -49,18 +56,22 @@ class Deriver:
         """Mark negated words in place, and append the other tokens after the text's own."""
         scope, words = 0, tokens.count
         tokens.reserve(2 * words)
+        code, alnum = characters.CODE, characters.ALNUM
         for i in range(words):
             key, start, end = tokens.keys[i], tokens.starts[i], tokens.ends[i]
-            first = tokens.codes[start] & (characters.CODE | characters.ALNUM)
+            first = tokens.codes[start] & (code | alnum)
             # Not a sign, an emoji, a link or a mention. Without a branch: they come at random.
-            word = (first >= characters.ALNUM) & (first != characters.ALNUM | ord("<"))
-            if first & characters.CODE == ord("#") and self.hashtags and end - start > 2:
+            word = (first >= alnum) & (first != alnum | ord("<"))
+            negates = _negates(tokens, key, end, code)
+            if first & code == ord("#") and self.hashtags and end - start > 2:
                 start += 1
                 key = tokens.keys[tokens.add(start, end)]
                 word = 1
             self._prefix(tokens, key, start, word & (end - start >= self.prefix))
+            if not (negates | scope | self.others):
+                continue
             scope &= -word
-            if self._negates(tokens, i) and word:
+            if negates and word:
                 scope = self.negation
             elif scope:
                 scope -= 1
@@ -78,14 +89,6 @@ class Deriver:
         elif wanted and self.prefix:
             tokens.add_marked(0, start, start + self.prefix, _STAR)
         return 0
-
-    def _negates(self, tokens: Tokens, index: int) -> bool:
-        end = tokens.ends[index]
-        if end > 2 and tokens.codes[end - 2] & characters.CODE == ord("'"):
-            return (tokens.codes[end - 1] & characters.CODE) | 32 == ord("t")  # type: ignore[no-any-return]
-        key = tokens.keys[index]
-        key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
-        return _NEGATORS[_slot(key)] == key  # type: ignore[no-any-return]
 
     def _others(self, tokens: Tokens, start: int, end: int) -> None:
         if 0 < self.suffix <= end - start:
