@@ -1,5 +1,6 @@
 """The models through their Python calls, on raw text, in texts per CPU-second."""
 
+import random
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ def run() -> Iterator[Row]:
     yield from singles("words", 1)
     yield from singles("social", 2)
     yield from ten_times()
+    yield from in_cache()
 
 
 def batches(name: str) -> Iterator[Row]:
@@ -98,3 +100,15 @@ def ten_times() -> Iterator[Row]:
     works = {n: lambda n=n: NaiveBayes().learn_many(texts[:n], labels[:n]) for n in sizes}
     small, large = (n / seconds for n, seconds in in_turns(works, 7).items())
     yield Row("defaults `learn_many`, 100,000 tweets", large, "10,000 tweets", small)
+
+
+def in_cache() -> Iterator[Row]:
+    """How much of the time is waiting for memory: few texts' features stay in the cache."""
+    texts, labels = corpus(TWEETS[0])
+    few = random.Random(0).choices(texts[:300], k=len(texts))
+    for features in "words", "social":
+        model = NaiveBayes(features)
+        model.learn_many(texts, labels)
+        works = {"few": partial(model.predict_many, few), "all": partial(model.predict_many, texts)}
+        cached, usual = (len(texts) / seconds for seconds in in_turns(works, 7).values())
+        yield Row(f"`{features}` `predict_many`, 300 tweets over and over", cached, "all", usual)
