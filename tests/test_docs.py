@@ -34,7 +34,7 @@ async def test_python_examples_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.compiled_only
 def test_the_first_commands_run(tmp_path):
-    (script,) = [b for b in blocks(ROOT / "docs/getting-started.md", "sh") if "reviews.csv" in b]
+    (script,) = [b for b in blocks(ROOT / "docs/getting-started.md", "sh") if "cat >" in b]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     output = subprocess.check_output(
         ["bash", "-e", "-o", "pipefail", "-c", script],

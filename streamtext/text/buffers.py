@@ -19,7 +19,7 @@ def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
     size = max(length, 1) * struct.calcsize(typecode)
     if size < _MAPPED_FROM:
         return memoryview(bytearray(size)).cast(typecode)
-    # No huge pages: in a virtual machine, fresh ones were measured to slow learning by up to 40%.
+    # No huge pages: in a virtual machine, fresh ones slow learning down.
     flags = mmap.MAP_PRIVATE | (_POPULATE if at_once else 0)
     return memoryview(mmap.mmap(-1, size, flags)).cast(typecode)
 

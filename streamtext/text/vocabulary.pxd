@@ -43,7 +43,7 @@ cdef class Vocabulary:
         i=Py_ssize_t, size=Py_ssize_t, firsts=Py_ssize_t, order=Py_ssize_t,
         mask="unsigned int", seen="unsigned int", hashed="unsigned int",
     )
-    cdef Py_ssize_t look_up(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector, bint grow) noexcept
+    cdef void look_up(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector, bint grow) noexcept
 
     @cython.locals(i=Py_ssize_t, first=int, second=int)
     cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow) noexcept

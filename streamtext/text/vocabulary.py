@@ -89,10 +89,10 @@ class Vocabulary:
 
     def look_up(
         self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector, grow: bool
-    ) -> int:
+    ) -> None:
         """Fill `vector` with the ids of the tokens, then of the first `sequence`'s n-grams.
 
-        An unknown feature's is -1. To `grow`, first call `reserve`. Returns the vector's size.
+        An unknown feature's is -1. To `grow`, first call `reserve`.
         """
         size = tokens.count
         mask, seen = self.mask, 0  # the slots are read here to fetch them, as in `_guess`
@@ -113,7 +113,6 @@ class Vocabulary:
         firsts = 0
         for order in range(1, min(ngrams, sequence)):
             firsts = self._settle_pairs(vector, firsts, order, sequence - order, grow)
-        return size
 
     def look_up_pairs(
         self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
