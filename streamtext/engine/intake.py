@@ -12,7 +12,7 @@ _PER_TEXT = 30  # what any text costs, in characters
 
 
 def _is_plain(queue: Any) -> bool:
-    """Whether its state may be changed directly: its own methods cost as much as learning does."""
+    """Whether its state may be changed directly: that spares two Python calls an item."""
     return type(queue) is Queue and not queue._putters  # type: ignore[attr-defined]
 
 

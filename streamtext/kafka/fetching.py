@@ -1,7 +1,7 @@
 """aiokafka's consumer with two changes. They use its private names, so its version is pinned.
 
 - Records come as its decoder makes them, without a topic or a partition. Copying each into a
-  `ConsumerRecord` takes as long as the rest of the fetch.
+  `ConsumerRecord` is a large part of a fetch's cost.
 - A header's name may be any bytes. A broker takes such a record, and aiokafka's decoder would
   raise at it for ever.
 """
@@ -36,18 +36,18 @@ class _Fetched(OrderedDict[TopicPartition, Any]):
 
     def __setitem__(self, part: TopicPartition, result: Any) -> None:
         if isinstance(result, FetchResult):
-            partitions = dict(self.response.topics)[part.topic]
-            data = next(fields[-1] for fields in partitions if fields[0] == part.partition)
             records = result._partition_records
             records._consumer_record = lambda _, record: record
-            records._records_iterator = _unpacked(records, data)
+            records._records_iterator = _unpacked(records, self.response, part)
         super().__setitem__(part, result)
 
 
-def _unpacked(records: Any, data: bytes) -> Iterator[Any]:
+def _unpacked(records: Any, response: Any, part: TopicPartition) -> Iterator[Any]:
     try:
         yield from records._unpack_records()
     except UnicodeDecodeError:
+        partitions = dict(response.topics)[part.topic]
+        data = next(fields[-1] for fields in partitions if fields[0] == part.partition)
         records._records = _Batches(data, records.next_fetch_offset)
         yield from records._unpack_records()  # it skips the records that it has given
 

@@ -56,10 +56,12 @@ class Counts:
         """Put what each feature counts for in `amounts`."""
         if vector.size > len(self.amounts):
             self.amounts = zeros("d", 2 * vector.size)
-        for i in range(vector.size):
-            self.amounts[i] = weight
-        for i in range(0 if vector.unit else vector.size):
-            self.amounts[i] = learner.quantised(weight * max(vector.values[i], 0.0))
+        if vector.unit:
+            for i in range(vector.size):
+                self.amounts[i] = weight
+        else:
+            for i in range(vector.size):
+                self.amounts[i] = learner.quantised(weight * max(vector.values[i], 0.0))
 
     def _shift(self, vector: Vector, label: int, sign: float) -> bool:
         """Add or subtract `amounts`, and cut them to what the counts could give. True if uncut."""

@@ -132,13 +132,13 @@ class Kernel:
     def score(self, vector: Vector) -> None:
         """Fill `logits` and `known`. With no known feature, the answer is the prior."""
         self.known = self.learner.score(vector) if self.labels.count else 0
+        if not self.known or (self.drops_prior and self.learner.has_prior):
+            self.labels.take_logs(0.0)  # only for `prior`: it displaces the learner's own
         if self.known:
             self.logits.copy(self.learner.scores, self.labels.count)
-            if not self.tilted:
-                return
-        self.labels.take_logs(0.0)
-        for c in range(0 if self.known else self.labels.count):
-            self.logits.of[c] = self.prior(c)
+        else:
+            for c in range(self.labels.count):
+                self.logits.of[c] = self.prior(c)
         if not self.tilted:
             return
         # Shifting a calibrated logit is what weighting the training examples approximates.

@@ -52,11 +52,8 @@ class _Block(Messages):
 def _decoded(rows: list[bytes], keep_json: bool) -> list[Any]:
     values: list[Any] = []
     for row in rows:
-        try:
-            end = len(row) - row.endswith(b"\n")
-            values.append(row if keep_json and row.startswith(b'{"') else row[:end].decode())
-        except UnicodeDecodeError:
-            values.append(text_or_error(row))
+        end = len(row) - row.endswith(b"\n")
+        values.append(row if keep_json and row.startswith(b'{"') else text_or_error(row[:end]))
     return values
 
 

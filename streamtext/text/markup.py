@@ -11,7 +11,7 @@ _BLOCK = (
 )
 # A tag has a known name, and a value for some attribute, so "a<b and c>d" stays text.
 _PIECE = re.compile(
-    r"</?(?=\w{1,10}+[\s/>])"  # most are not, and trying each name takes long
+    r"</?(?=\w{1,10}+[\s/>])"  # rules out most non-tags before each name is tried
     rf"(?i:(?P<inline>{_INLINE})|{_BLOCK})(?:\s[^<>=]*+=[^<>]*+|\s?/?)>"
     r"|(?P<coded>&(?:amp;)?(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
     r"|\\u[dD][89abAB][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|\\u[0-9A-Fa-f]{4})"
