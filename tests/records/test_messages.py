@@ -117,6 +117,7 @@ def test_plain_values_with_the_label_or_id_outside(model):
         (b"\n\x06secret\x10\x01", "binary", "Protobuf"),
         (b"Obj\x01secret", "binary", "is Avro"),
         (b"[" * 5000, "too_deep", "1,024"),
+        (b"[NaN," + b"[" * 500_000, "too_deep", "1,024"),  # orjson stops before the depth
         (b"[" * 1025 + b"]" * 1025, "too_deep", "1,024"),
         (b'{"text": 1' + b"0" * 5000 + b"}", "json", "digits"),
         ({"text": {"secret": 1}, "label": 1}, "text", "must be a string"),
