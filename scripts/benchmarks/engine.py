@@ -10,6 +10,7 @@ from pathlib import Path
 from time import perf_counter
 
 from benchmarks.harness import Row, corpus, cpu_seconds
+from benchmarks.peers import river_model
 from streamtext import Engine, Example, NaiveBayes
 
 FEATURES = 1_000_000
@@ -59,14 +60,8 @@ def _queue(texts, labels):
             yield Row(work, count / ours, f"draining + `{verb}`", count / sum(floor), 1 / 1.5)
 
 
-def _river(ngrams):
-    from river import feature_extraction, naive_bayes
-
-    return feature_extraction.BagOfWords(ngram_range=(1, ngrams)) | naive_bayes.MultinomialNB()
-
-
 def _single_calls(texts, labels):
-    engines, river = [], _river(2)
+    engines, river = [], river_model(2)
 
     async def learn():
         engines.append(engine := Engine(NaiveBayes()))
@@ -138,7 +133,7 @@ def _stalls(folder):
     real = {name: corpus(name) for name in ("tweeteval_sentiment", "20newsgroups", "banking77")}
     # The better of two, since the system too can stop a process for a moment.
     rounds = [asyncio.run(_round(folder / str(n), texts, labels, real)) for n in range(2)]
-    river = _river(1)
+    river = river_model(1)
     for text, label in zip(texts, labels, strict=True):
         river.learn_one(text, label)
     pickling_ms = 1000 * cpu_seconds(lambda: pickle.dumps(river), 1)

@@ -45,7 +45,7 @@ def _against_vowpal(folder: Path, lines: list[str]) -> Iterator[Row]:
     native = [f"{numbers[r['label']]} | {text}\n" for r, text in zip(rows, words, strict=True)]
     theirs = _write(folder / "million.vw", native, MILLION)
     ours = _write(folder / "million.jsonl", lines, MILLION)
-    for features, pairs, target in (("words", "", 2.0), ("bigrams", "--ngram 2", None)):
+    for features, pairs in (("words", ""), ("bigrams", "--ngram 2")):
         settings = f"--quiet --oaa {len(numbers)} {pairs} -d {theirs} -f {folder / 'model.vw'}"
         peer, own = [], []
         for repeat in range(3):
@@ -53,7 +53,7 @@ def _against_vowpal(folder: Path, lines: list[str]) -> Iterator[Row]:
             peer.append(process_seconds([sys.executable, "-c", _VOWPAL, settings], 1))
             own.append(process_seconds(_learn(model, ours, "--features", features), 1))
         work = f"`learn --features {features}`, a million lines, whole process, CPU time"
-        yield Row(work, MILLION / min(own), "Vowpal Wabbit", MILLION / min(peer), target)
+        yield Row(work, MILLION / min(own), "Vowpal Wabbit", MILLION / min(peer), 2)
         learn = _learn(folder / f"{features}-piped.json", "-", "--features", features)
         rate = MILLION / process_seconds(piped(ours, learn), 1)
         yield Row("the same from a pipe, with `cat`", rate, "a file", MILLION / min(own))

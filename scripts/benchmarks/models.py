@@ -44,10 +44,9 @@ def batches(name: str) -> Iterator[Row]:
     words = partial(NaiveBayes, "words")
     learn_and_predict("naive Bayes `words`", words, 1, 4 if name in TWEETS else 2)
     learn_and_predict("naive Bayes defaults", NaiveBayes, 2, 2)
-    if name in TWEETS:
-        test_then_train("logistic `words`", partial(LogisticRegression, "words"), 1, 2)
-        test_then_train("logistic `bigrams`", partial(LogisticRegression, "bigrams"), 2, 2)
-        test_then_train("blend defaults", Blend, 2, 1)
+    test_then_train("logistic `words`", partial(LogisticRegression, "words"), 1, 2)
+    test_then_train("logistic `bigrams`", partial(LogisticRegression, "bigrams"), 2, 2)
+    test_then_train("blend defaults", Blend, 2, 1)
     if name == TWEETS[0]:
         test_then_train("SVM `bigrams`", partial(LinearSVM, "bigrams"), 2, None)
         test_then_train("multi-label `bigrams`", partial(MultiLabel, "bigrams"), 2, None)
