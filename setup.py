@@ -12,7 +12,7 @@ flags = (
     []
     if os.name == "nt"
     else [
-        "-O3",
+        "-O1" if checked else "-O3",
         "-g0",
         "-ffp-contract=off",
         "-fno-math-errno",

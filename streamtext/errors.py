@@ -35,6 +35,14 @@ class DamagedSnapshot(SnapshotError):
     """A snapshot is cut short or altered, so an earlier one is the best there is."""
 
 
+class DamagedModel(SnapshotError):
+    """A change to a model was cut short, as by a lack of memory. It is neither used nor saved."""
+
+
+class ReentrantCall(ConfigError):
+    """A tokenizer or stemmer called the model that was waiting for it."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import in the block into one line that says what to install."""

@@ -15,7 +15,7 @@ COMMAND = [sys.executable, "-m", "streamtext"]
 
 
 def lacking(reason):
-    """Skip for want of a program that CI installs, and so must have."""
+    """Skip for want of something that CI must have."""
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
     pytest.skip(reason)
@@ -24,7 +24,7 @@ def lacking(reason):
 def corpus_path(name):
     folder = os.environ.get("STREAMTEXT_CORPORA")
     if not folder:
-        pytest.skip("STREAMTEXT_CORPORA does not name a folder of corpora")
+        lacking("STREAMTEXT_CORPORA does not name a folder of corpora")
     return Path(folder) / f"{name}.jsonl.gz"
 
 

@@ -13,6 +13,7 @@ from typing import Any, Self
 from streamtext.analysis.cap import MAX_BYTES
 from streamtext.analysis.vectors import Query, Space
 from streamtext.errors import ConfigError, SnapshotError, needs_extra
+from streamtext.models.arguments import as_list
 from streamtext.models.recipe import Recipe
 from streamtext.models.settings import Settings
 from streamtext.snapshot.files import SnapshotFile
@@ -36,9 +37,8 @@ def cosine(a: SparseVector | Sequence[float], b: SparseVector | Sequence[float])
 
 
 def many(texts: Iterable[Document]) -> Iterable[Document]:
-    if isinstance(texts, str | bytes):
-        raise TypeError(f"texts must be a list, not one {type(texts).__name__}")
-    return texts
+    """An iterator stays one, since a corpus may not fit in memory."""
+    return texts if isinstance(texts, Iterator) else as_list(texts, "texts")
 
 
 class Dictionary:

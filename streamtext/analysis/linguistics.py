@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from streamtext.errors import ConfigError, needs_extra
+from streamtext.errors import BadRecord, ConfigError, needs_extra
 
 PIPELINE = "en_core_web_sm"
 MAX_TEXT = 100_000
@@ -54,7 +54,8 @@ def tokenizer(argument: str) -> Callable[[str], list[str]]:
 
     def tokens(text: str) -> list[str]:
         if len(text) > MAX_TEXT:
-            raise ValueError(f"spaCy takes {MAX_TEXT:,} characters, not {len(text):,}")
+            message = f"spaCy takes {MAX_TEXT:,} characters, not {len(text):,}"
+            raise BadRecord(message, "tokenizer")
         nlp = pipeline(name, kinds)
         if len(nlp.vocab.strings) > most_strings:
             pipeline.cache_clear()

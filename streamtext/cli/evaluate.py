@@ -139,8 +139,10 @@ def _notes(passes: Passes, saved: Model | None) -> list[str]:
     if passes.corrections:
         notes.append(f"left out {counted(passes.corrections, 'correction')}")
     if saved is not None:
-        next(passes.file.batches(Positions.of(saved)), None)
+        next(passes.file.batches(Positions.of(saved), overlapping=True), None)
         if passes.file.learned:
             learned = counted(passes.file.learned, "record")
             notes.append(f"the model has learned {learned} of this file, so the figures flatter it")
+        elif passes.file.resembles is not None:
+            notes.append("the model has learned records of this file, so the figures flatter it")
     return notes

@@ -36,7 +36,7 @@ def command(
     """Answer for each record of FILE or standard input: one JSON reply a line, in order."""
     model = load(path, recipe=recipe)
     source = InputFile(file, layout)
-    table = CsvReplies(layout.copy_fields, min_confidence > 0, explain)
+    table = CsvReplies(layout.copy_fields, min_confidence > 0 or model.answer("").unsure, explain)
     out: Any = sys.stdout.buffer
     shown = 0
     gc.set_threshold(100_000)  # replies hold no cycles, and looking for them slows each one

@@ -38,7 +38,9 @@ def command(
     source = InputFile(file, layout)
 
     async def publish() -> int:
-        async with Writer(cluster, topic, partitions, compression) as writer:
+        async with Writer(
+            cluster, topic, partitions, compression, topic != Topics.requests
+        ) as writer:
             publisher = Publisher(writer, tally, key_field)
             await publisher.publish(source, advance)
             return publisher.sent

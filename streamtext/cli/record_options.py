@@ -41,6 +41,7 @@ _EXAMPLES = [
     option("--label-map", callback=_label_map, metavar="1=A,2=,..", help="Rename or drop labels."),
     option("--label-separator", metavar="TEXT", help="Split labels at this, for multi-label."),
     option("--weight-field", metavar="FIELD", help="An example's weight [in JSON, weight]."),
+    option("--max-weight", type=float, help="Set aside examples with a greater weight [10]."),
     option("--action-field", metavar="FIELD", help="Marks a correction [in JSON, action]."),
 ]
 _ID = option("--id-field", metavar="FIELD", help="Also @key or @header:NAME [id].")

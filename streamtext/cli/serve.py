@@ -15,7 +15,7 @@ from streamtext.cli import kafka_options, model_options, options, record_options
 from streamtext.cli.options import bundle, option
 from streamtext.kafka import Topics
 from streamtext.models.recipe import Recipe
-from streamtext.service import Service
+from streamtext.service import Service, dead_letters
 from streamtext.snapshot.files import KEEP
 from streamtext.web import WebSettings, logs
 from streamtext.web.settings import MAX_BODY_BYTES
@@ -66,6 +66,12 @@ _web = bundle(
     "--dead-letter-file",
     type=click.Path(dir_okay=False),
     help="Where bad records are kept [MODEL.dead-letters.jsonl].",
+)
+@option(
+    "--dead-letter-bytes",
+    type=click.IntRange(0),
+    default=dead_letters.MAX_BYTES,
+    help="Past this size, that file keeps only the origins of a topic's records.",
 )
 @_web
 @option("--snapshot-every", "snapshot_every_s", type=_SECONDS, default=60.0, metavar="SECONDS")

@@ -8,7 +8,7 @@ import click
 
 from streamtext.cli.terminal import counted, inert
 from streamtext.errors import ConfigError, SnapshotError
-from streamtext.models.model import Model
+from streamtext.models.model import UNRECORDED, Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import RejectTally
 from streamtext.snapshot import SnapshotFile
@@ -62,3 +62,5 @@ def warn_if_inexact(model: Model, action: str) -> None:
     if model.inexact:
         reasons = " and ".join(model.inexact)
         click.echo(f"warning: the counts were {reasons}, so {action} is not exact", err=True)
+    elif action == "unlearning" and model.unrecorded:
+        click.echo(f"warning: {UNRECORDED}", err=True)

@@ -15,6 +15,7 @@ from streamtext.engine.rejections import Handler, Rejections
 from streamtext.engine.trainer import Trainer
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.evaluation.scoreboard import Scoreboard
+from streamtext.models.arguments import as_list
 from streamtext.models.batches import Batch, Correction
 from streamtext.models.label_rule import Label
 from streamtext.models.model import Model
@@ -204,9 +205,7 @@ class Engine:
         self, texts: Sequence[Document], *, on_error: OnError | None = None
     ) -> list[Prediction | None]:
         """An answer for each text, and None for each bad one that `on_error` was told of."""
-        if isinstance(texts, str | bytes):
-            raise TypeError(f"texts must be a list, not one {type(texts).__name__}")
-        texts = list(texts)
+        texts = as_list(texts, "texts")[:]
         answers: list[Prediction | None] = []
 
         def refuse(index: int, error: BadRecord) -> None:

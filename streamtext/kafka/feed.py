@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NoReturn, Self
 
-from aiokafka import TopicPartition
-
 from streamtext.engine import Engine, Rejected
-from streamtext.kafka import clients, marks, offsets, topics
+from streamtext.errors import ConfigError
+from streamtext.kafka import clients, marks, offsets, progress, topics
 from streamtext.kafka.reader import Reader, reading
 from streamtext.kafka.settings import Cluster, Topics
 from streamtext.kafka.tasks import together
@@ -70,6 +69,10 @@ class TopicFeed:
                 self.caught_up.set()
             raise
         async with reading(self._cluster, topic, self._layout, positions) as reader:
+            starts = {
+                p: c.offset for p, c in reader.cursors.items() if not positions.ranges(c.source)
+            }
+            await progress.require_history(self._cluster, self._group, starts)
             self._reader = reader
             self.trouble.clear()
             try:
@@ -99,6 +102,8 @@ class TopicFeed:
             for part in parts:
                 consumer.seek(part, 0)
             consumer.pause(*parts)
+            with suppress(ConfigError):  # the commit after each snapshot reports a missing right
+                await self._commit(self._engine.positions)
             waiting_since = time.monotonic()
             for turn in itertools.count(1):
                 await asyncio.sleep(_WATCH_S)
@@ -118,23 +123,8 @@ class TopicFeed:
                     checked = latest
 
     async def _commit(self, positions: Positions) -> None:
-        """For lag dashboards only. Nothing reads these offsets back."""
-        read = {
-            TopicPartition(self._topic, n): positions.ranges(offsets.source_name(self._topic, n))[
-                0
-            ][1]
-            for n in offsets.partitions_read(positions, self._topic)
-        }
-        if not read or self.trouble.cause:
-            return
-        with suppress(clients.Unavailable, TimeoutError):
-            async with (
-                asyncio.timeout(2 * clients.PARTING_S),
-                clients.consumer(self._cluster, group_id=self._group) as consumer,
-            ):
-                consumer.assign(list(read))
-                consumer.pause(*read)
-                await consumer.commit(read)
+        if not self.trouble.cause:
+            await progress.commit(self._cluster, self._group, self._topic, positions)
 
     async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
         """Write (key, value) messages to the topic, and give this replica time to learn them.

@@ -7,7 +7,7 @@ from streamtext.errors import ConfigError, SourceError
 from streamtext.snapshot import Positions, Span
 
 Mark = list[Any]
-"""[offset, checksum] of the last record read; the checksum is None if there was no record."""
+"""The offset, checksum and timestamp of the last record read; [offset, None] if there was none."""
 
 
 def source_name(topic: str, partition: int) -> str:
@@ -21,15 +21,27 @@ def partitions_read(positions: Positions, topic: str) -> list[int]:
 
 def mark_of(record: Any) -> Mark:
     """Kafka shows no id of a topic, so this is what tells a re-created one from the old."""
-    return [record.offset, zlib.crc32(record.value or b"", record.timestamp & 0xFFFFFFFF)]
+    return [
+        record.offset,
+        zlib.crc32(record.value or b"", record.timestamp & 0xFFFFFFFF),
+        record.timestamp,
+    ]
 
 
 def replaced(topic: str, partition: int, sign: str) -> SourceError:
     return SourceError(
         f"{topic} is not the topic that this model has read: in partition {partition}, {sign}. "
-        "It was deleted and re-created, or cut back, or this is another cluster. To keep the model "
-        f"and learn all of the topic as new, run: streamtext skip --model MODEL --topic {topic} "
-        "--forget"
+        "It was deleted and re-created, or this is another cluster. If it holds the model's "
+        "examples again, move the snapshot away and let a new model learn them. If all of its "
+        f"examples are new, run: streamtext skip --model MODEL --topic {topic} --forget"
+    )
+
+
+def truncated(topic: str, partition: int, sign: str) -> SourceError:
+    return SourceError(
+        f"{topic} has lost records that this model has read: in partition {partition}, {sign}. "
+        "To keep the model and go on after what it has read, run: "
+        f"streamtext skip --model MODEL --topic {topic} --truncated --brokers BROKERS"
     )
 
 
@@ -83,7 +95,7 @@ def skip(positions: Positions, topic: str, partition: int, first: int, last: int
 
 def skip_expired(positions: Positions, topic: str, partition: int, earliest: int) -> int:
     """Give up on what is unread before `earliest`. Returns how many offsets that is."""
-    ranges = positions.ranges(source_name(topic, partition))
+    ranges = positions.ranges(source_name(topic, partition)) or [(0, 0)]
     following = [*(start for start, _ in ranges[1:]), earliest]
     count = 0
     for (_, start), stop in zip(ranges, following, strict=False):
@@ -91,3 +103,13 @@ def skip_expired(positions: Positions, topic: str, partition: int, earliest: int
             skip(positions, topic, partition, start, stop - 1)
             count += stop - start
     return count
+
+
+def follow_truncation(positions: Positions, topic: str, partition: int, end: int) -> None:
+    """Forget the offsets from `end` on, which the partition has lost, and its last record."""
+    source = source_name(topic, partition)
+    ranges = positions.ranges(source)
+    positions.forget(source)
+    for start, stop in ranges:
+        if start <= end:
+            positions.add(Span(source, start, min(stop, end), [min(stop, end) - 1, None]))

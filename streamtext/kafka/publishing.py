@@ -117,7 +117,9 @@ class Publisher:
         parcel = Parcel(empty.producer, empty.topic)
         columns = [file.layout.id_field, *filter(None, [self._key_field])]
         for messages in file.messages(columns, labelled=False):
-            self._tally.add(list(_pack(converter, messages, parcel)))
+            rejected = list(_pack(converter, messages, parcel))
+            file.check_encoding(rejected)
+            self._tally.add(rejected)
             if converter.fits:
                 yield parcel
                 parcel = Parcel(empty.producer, empty.topic)

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -58,11 +58,15 @@ class Session:
         self._moved_at = self._polled_at = time.monotonic()
         consumer.subscribe([requests.name], listener=self._commits)
 
-    async def answer(self) -> NoReturn:
-        portion = Portion()
+    async def answer(self, check_members: Callable[[], Awaitable[None]]) -> NoReturn:
+        """`check_members` is called before the first reply: two may have joined at once."""
+        portion, checked = Portion(), False
         while True:
             fetched = await self._consumer.getmany(timeout_ms=500, max_records=portion.records)
             self._polled_at = time.monotonic()
+            if not checked and self._commits.joined:
+                self._answering = checked = True
+                await check_members()
             if self._trouble.cause:
                 self._trouble.clear()
             if not fetched:

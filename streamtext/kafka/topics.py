@@ -18,6 +18,8 @@ log = logging.getLogger("streamtext")
 PARTITIONS = 4
 """Of a topic that streamtext creates. As many replicas can share its requests."""
 _DEFAULT_MAX_BYTES = 1 << 20
+# Any replica must be able to learn a training topic from its start.
+_KEEP_FOR_EVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}
 
 
 class MissingTopic(clients.Unavailable):
@@ -31,7 +33,9 @@ class Topic(NamedTuple):
     """The largest batch of messages that it takes."""
 
 
-async def describe(cluster: Cluster, name: str, create: int | None = None) -> Topic:
+async def describe(
+    cluster: Cluster, name: str, create: int | None = None, for_training: bool = False
+) -> Topic:
     """If the topic is missing, `create` it with so many partitions, or raise `MissingTopic`."""
     check_topic(name)
     async with clients.admin(cluster) as admin, asyncio.timeout(2 * clients.PATIENCE_S):
@@ -39,7 +43,7 @@ async def describe(cluster: Cluster, name: str, create: int | None = None) -> To
         if name not in known:
             if create is None:
                 raise MissingTopic(_missing(name, list(known)))
-            await _create(admin, name, create)
+            await _create(admin, name, create, _KEEP_FOR_EVER if for_training else {})
         while not known.get(name):
             await asyncio.sleep(0.05)
             known = await _partitions(admin)
@@ -49,16 +53,18 @@ async def describe(cluster: Cluster, name: str, create: int | None = None) -> To
 async def describe_input(cluster: Cluster, names: Topics, name: str) -> Topic:
     """One of a service's two input topics."""
     try:
-        return await describe(cluster, name, PARTITIONS if names.may_create(name) else None)
+        create = PARTITIONS if names.may_create(name) else None
+        return await describe(cluster, name, create, name == names.train)
     except MissingTopic as error:
         raise MissingTopic(f"{error} If the name is right, add --create-topics") from None
 
 
-async def earliest_offsets(cluster: Cluster, name: str) -> dict[int, int]:
+async def offset_ranges(cluster: Cluster, name: str) -> dict[int, range]:
+    """The offsets that each partition holds."""
     parts = [TopicPartition(name, n) for n in (await describe(cluster, name)).partitions]
     async with clients.consumer(cluster) as consumer:
-        earliest = await consumer.beginning_offsets(parts)
-    return {part.partition: offset for part, offset in earliest.items()}
+        earliest, ends = await consumer.beginning_offsets(parts), await consumer.end_offsets(parts)
+    return {part.partition: range(earliest[part], ends[part]) for part in parts}
 
 
 async def _partitions(admin: Any) -> dict[str, list[int]]:
@@ -75,8 +81,8 @@ def _missing(name: str, known: list[str]) -> str:
     return f"topic {name} does not exist{hint}"
 
 
-async def _create(admin: Any, name: str, partitions: int) -> None:
-    topic = NewTopic(name, partitions, 1)
+async def _create(admin: Any, name: str, partitions: int, settings: dict[str, str]) -> None:
+    topic = NewTopic(name, partitions, 1, topic_configs=settings)
     topic.replication_factor = -1  # the cluster's default, which the constructor refuses
     response = await admin.create_topics([topic])
     for _, code, message in response.topic_errors:

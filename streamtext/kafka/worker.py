@@ -1,6 +1,7 @@
 """Answers the request topic on the reply topic, at least once."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from streamtext.engine import Engine
@@ -40,9 +41,12 @@ class Worker:
     async def _serve(self) -> None:
         cluster, names = self._cluster, self._names
         assert self._engine.checkpoints is not None
-        name = group.replica_name(self._engine.checkpoints.file.path)
+        name = group.client_name(
+            self._engine.checkpoints.file.path, names.train, self._engine.model
+        )
         requests = await topics.describe_input(cluster, names, names.requests)
-        await group.dismiss_predecessor(cluster, names.group_name, name)
+        check_members = partial(group.check_members, cluster, names.group_name, name)
+        await check_members(joined=False)
         options = {"group_id": names.group_name, "client_id": name, **group.OPTIONS}
         async with Writer(cluster, names.replies, len(requests.partitions)) as writer:
             parcel = await writer.parcel()
@@ -51,7 +55,11 @@ class Worker:
                     self._answerer, consumer, writer, parcel, requests
                 )
                 try:
-                    await together(session.answer(), session.deliver(), session.commit())
+                    await together(
+                        session.answer(partial(check_members, joined=True)),
+                        session.deliver(),
+                        session.commit(),
+                    )
                 finally:
                     self._session = None
                     await session.finish()

@@ -70,11 +70,16 @@ class Writer:
     """Connects when first used, and again after a failure. `create` is as for `describe`."""
 
     def __init__(
-        self, cluster: Cluster, topic: str, create: int | None, compression: str | None = None
+        self,
+        cluster: Cluster,
+        topic: str,
+        create: int | None,
+        compression: str | None = None,
+        for_training: bool = False,
     ) -> None:
         self.cluster = cluster
         self.name = topic
-        self._create = create
+        self._create, self._for_training = create, for_training
         self._compression = compression
         self._open: tuple[Any, topics.Topic] | None = None
         self._held = AsyncExitStack()
@@ -93,7 +98,9 @@ class Writer:
     async def parcel(self) -> Parcel:
         async with self._opening:
             if self._open is None:
-                topic = await topics.describe(self.cluster, self.name, self._create)
+                topic = await topics.describe(
+                    self.cluster, self.name, self._create, self._for_training
+                )
                 producer = clients.producer(
                     self.cluster,
                     max_batch_size=min(_BATCH_BYTES, topic.max_bytes - _FRAMING_BYTES),

@@ -5,8 +5,9 @@ import copy
 import logging
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+from streamtext import interrupts
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.models.drift import Contest, Monitor
 from streamtext.models.model import Model
@@ -108,7 +109,8 @@ class Adaptive(Model):
                 outcomes.skipped += part.skipped
                 extend(outcomes, part if self._numbering is None else self._numbering.align(part))
             if self._place >= _ROUND:
-                self._end_round()
+                with interrupts.deferred():
+                    self._end_round()
                 if outcomes is not None and part.labels is not self._kernel.labels.names:
                     self._numbering = self._numbering or Numbering(names=part.labels)
             start = end
@@ -136,12 +138,10 @@ class Adaptive(Model):
             if self._trial >= _LONGEST_TRIAL:
                 self._challenger = None
         if alarmed:  # an earlier challenger has learned what is now out of date
-            self._challenger, self._contest, self._trial = self._blank(), Contest(), 0
+            self._challenger, self._contest, self._trial = self._champion.clone(), Contest(), 0
 
-    def _blank(self) -> Model:
-        make: Any = type(self._champion)
-        model: Model = make(self.features, **self.settings)
-        return model
+    def clone(self) -> Self:
+        return type(self)(self._champion.clone(), self.detector, lazy=True)
 
     def _take_over(self, challenger: Model) -> None:
         old = self._champion
@@ -160,15 +160,15 @@ class Adaptive(Model):
             f"{old.examples:,}",
         )
 
-    def unlearn(self, x: Document, y: Any, weight: float = 1.0) -> None:
-        with self._lock:
-            super().unlearn(x, y, weight)
-            if self._challenger is not None:
-                with contextlib.suppress(BadRecord):  # it came before the challenger
-                    self._challenger.unlearn(x, y, weight)
+    def _unlearn(self, x: Document, y: Any, weight: float) -> bool:
+        recorded = super()._unlearn(x, y, weight)
+        if self._challenger is not None:
+            with contextlib.suppress(BadRecord):  # it came before the challenger
+                self._challenger._unlearn(x, y, weight)
+        return recorded
 
     def drop_label(self, label: Any) -> None:
-        with self._lock:
+        with interrupts.deferred(), self._lock:
             super().drop_label(label)
             if self._challenger is not None:
                 with contextlib.suppress(BadRecord):
@@ -195,17 +195,18 @@ class Adaptive(Model):
             }
             return super().state(sample=sample) | {"adapt": adapt}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: dict[str, Any]) -> bool:
         with self._lock:
-            super().restore(state)
+            whole = super().restore(state)
             if saved := state.get("adapt"):
                 self._monitor = Monitor(self.detector, saved["monitor"])
                 self._contest = Contest(saved["contest"])
                 self._place, self._trial = int(saved["place"]) % _ROUND, int(saved["trial"])
                 self.takeovers, self._alarmed = int(saved["takeovers"]), bool(saved["alarmed"])
                 if saved["challenger"] is not None:
-                    self._challenger = self._blank()
+                    self._challenger = self._champion.clone()
                     self._challenger.restore(saved["challenger"])
+            return whole
 
     def __reduce__(self) -> tuple[Any, ...]:
         load, arguments = super().__reduce__()

@@ -61,7 +61,7 @@ class NaiveBayes(Model):
         """Add counts made elsewhere: for each label, its number of examples and its features'."""
         names = list(dict.fromkeys(name for _, found in counts.values() for name in found))
         examples = [examples for examples, _ in counts.values()]
-        other = type(self)(self.features, **self.settings)
+        other = self.clone()
         other.restore(
             other.state()
             | {

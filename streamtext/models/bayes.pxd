@@ -34,7 +34,7 @@ cdef class Bayes(Learner):
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
 
     @cython.locals(whole=bint)
-    cdef void forget(self, Vector vector, Py_ssize_t label, double weight, bint strict)
+    cdef bint forget(self, Vector vector, Py_ssize_t label, double weight, bint strict) except -1
 
     @cython.final
     cdef inline void _as_presence(self, Vector vector) noexcept

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from streamtext.errors import BadRecord
 from streamtext.models.bernoulli import Bernoulli
 from streamtext.models.calibration import Calibration
 from streamtext.models.counts import Counts
@@ -110,20 +109,18 @@ class Bayes(Learner):
             self.sample.offer(vector, label, weight, self._key(label))
             self.calibration.changes += weight
 
-    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> None:
+    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> bool:
         self._as_presence(vector)
         whole = self.take(vector, label, weight)
         # A label's last example must take the last of its counts with it.
         whole &= self.labels.examples[label] > 1 or self.counts.tokens[label] == 0
         if strict and (vector.unknown or not whole):
             self.give_back(vector, label)
-            raise BadRecord(
-                "this text was not learned with this label and weight: a count would fall below 0",
-                "not_learned",
-            )
+            return False
         if self.calibrated:
             self.sample.withdraw(self._key(label), weight)
             self.calibration.changes += weight
+        return True
 
     def _as_presence(self, vector: Vector) -> None:
         if self.binary:
@@ -142,7 +139,7 @@ class Bayes(Learner):
 
     def _key(self, label: int) -> int:
         """Names the example just scanned, the same way in every process."""
-        return keys.stir(self.scanner.tokens.fingerprint() ^ self.labels.hashes[label]) >> 12
+        return keys.stir(self.scanner.token_hash() ^ self.labels.hashes[label]) >> 12
 
     def effects(self, feature: int, out: Scores) -> None:
         self.scorer.effects(feature, out)

@@ -2,6 +2,8 @@ cimport cython
 from libc cimport math
 cimport streamtext.models.learner as shared
 cimport streamtext.models.pruning as pruning
+cimport streamtext.text.tokens as keys
+from streamtext.models.fingerprints cimport Fingerprints
 from streamtext.models.labels cimport Labels
 from streamtext.models.learner cimport Learner, Scores
 from streamtext.models.results cimport Outcomes, Prediction
@@ -25,20 +27,36 @@ cdef class Kernel:
     cdef public double age
     cdef double half_life
     cdef Scores logits, chances, tilts
-    cdef Py_ssize_t known, tilted_version
+    cdef Py_ssize_t known
+    cdef readonly Fingerprints fingerprints
+    cdef bint changing
     cdef readonly bint multi
     cdef bint tilted, drops_prior
 
-    @cython.locals(label=Py_ssize_t, vector=Vector, scored=bint, amount=double, tested=Py_ssize_t)
+    @cython.final
+    cdef inline void require_whole(self)
+    @cython.final
+    cdef inline void begin_change(self)
+    @cython.locals(label=Py_ssize_t)
     cdef void learn(self, object x, object y, double weight, Outcomes outcomes)
+    @cython.locals(vector=Vector, scored=bint, amount=double, tested=Py_ssize_t)
+    cdef void _learn_scanned(self, object y, Py_ssize_t label, double weight, Outcomes outcomes)
+    @cython.final
+    @cython.locals(quanta="unsigned long long")
+    cdef unsigned long long _fingerprint(self, double weight) except? 0
+    @cython.final
+    cdef inline void scan_and_score(self, object x)
+    cpdef bint has_choice(self) except -1
+    @cython.locals(c=Py_ssize_t)
+    cdef void follow_labels(self)
 
     @cython.locals(label=Py_ssize_t)
     cdef Py_ssize_t find(self, object y, Labels labels) except -2
     cdef Py_ssize_t admit(self, object y, Labels labels) except -1
     cdef void tally(self, Py_ssize_t label, double amount)
 
-    @cython.locals(label=Py_ssize_t, vector=Vector)
-    cpdef void unlearn(self, object x, object y, object weight)
+    @cython.locals(label=Py_ssize_t, place=Py_ssize_t, vector=Vector)
+    cpdef bint unlearn(self, object x, object y, object weight) except -1
 
     @cython.locals(label=Py_ssize_t)
     cdef Labels test(self, object x, object y, Outcomes outcomes, Labels labels)

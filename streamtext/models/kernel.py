@@ -5,14 +5,17 @@ from numbers import Real
 from typing import Any
 from weakref import ReferenceType
 
-from streamtext.errors import BadRecord
+from streamtext import interrupts
+from streamtext.errors import BadRecord, DamagedModel
 from streamtext.models import learner as shared
 from streamtext.models import pruning
+from streamtext.models.fingerprints import Fingerprints
 from streamtext.models.label_rule import Label
 from streamtext.models.labels import Labels
 from streamtext.models.learner import Learner, Scores
 from streamtext.models.results import Outcomes, Prediction
 from streamtext.models.settings import MAX_WEIGHT, MIN_WEIGHT, Settings
+from streamtext.text import tokens as keys
 from streamtext.text.slices import Slices
 from streamtext.text.vector import Vector
 
@@ -28,7 +31,11 @@ def checked_weight(weight: Any) -> float:
 
 
 class Kernel:
-    def __init__(self, learner: Learner, settings: Settings) -> None:
+    def __init__(
+        self, learner: Learner, settings: Settings, fingerprints: Fingerprints | None
+    ) -> None:
+        self.fingerprints = fingerprints
+        self.changing = False  # it stays set if a change is cut short
         self.learner = learner
         self.scanner = learner.scanner
         self.vocabulary = self.scanner.vocabulary
@@ -46,14 +53,35 @@ class Kernel:
         self.multi = False
         self.tilted = settings.priors != "learned" or settings.class_weights is not None
         self.drops_prior = settings.priors != "learned" or settings.class_weights == "balanced"
-        self.tilted_version = -1
+
+    def require_whole(self) -> None:
+        if self.changing:
+            raise DamagedModel(
+                "a change to the model was cut short, so it can be neither used nor saved; "
+                "load its last snapshot"
+            )
+
+    def begin_change(self) -> None:
+        """The caller clears `changing` once the model is whole again."""
+        self.require_whole()
+        self.scanner.require_idle()
+        if self.readers:
+            self.settle()
+        self.changing = True
 
     def learn(self, x: object, y: Any, weight: float, outcomes: Outcomes | None) -> None:
         """Learn an example, testing on it first for `outcomes`. A bad one changes nothing."""
         label = self.find(y, self.labels)
         self.scanner.read(x)
-        if self.readers:
-            self.settle()
+        if label < 0:
+            with interrupts.deferred():  # a new label passes through interpreted code
+                self._learn_scanned(y, label, weight, outcomes)
+        else:
+            self._learn_scanned(y, label, weight, outcomes)
+
+    def _learn_scanned(self, y: Any, label: int, weight: float, outcomes: Outcomes | None) -> None:
+        self.scanner.reserve()  # the last step that can refuse the example
+        self.begin_change()
         # An ordinary example is looked up once, for both the test and the learning.
         scored = outcomes is not None and label >= 0 and self.scanner.weighting is None
         tested = self.labels.count
@@ -69,10 +97,18 @@ class Kernel:
         amount = shared.quantised(weight * self.labels.scale) if self.half_life else weight
         self.learner.update(vector, label, amount, scored)
         self.tally(label, amount)
+        if self.fingerprints is not None:
+            self.fingerprints.add(label, self._fingerprint(weight))
         if self.half_life:
             self.grow_older(1.0)
         if self.vocabulary.bytes_used() > self.budget:
             self.shrink(0)
+        self.changing = False
+
+    def _fingerprint(self, weight: float) -> int:
+        """Of the example just scanned."""
+        quanta = int(weight / shared.QUANTUM)
+        return keys.stir(self.scanner.fingerprint() ^ keys.stir(quanta))
 
     def find(self, y: Any, labels: Labels) -> int:
         """Check a label. Returns its number, or -1 if `admit` has yet to give it one."""
@@ -87,32 +123,46 @@ class Kernel:
     def tally(self, label: int, amount: float) -> None:
         self.labels.tally(label, 1, amount)
 
-    def unlearn(self, x: object, y: Any, weight: Any) -> None:
+    def unlearn(self, x: object, y: Any, weight: Any) -> bool:
+        """Returns whether the example is known to have been learned, and not only could be."""
+        assert self.fingerprints is not None
         weight = checked_weight(weight)
         label = self.labels.find(y)
         if self.scanner.features.idf is not None:
             raise BadRecord("IDF weights change with time, so cannot be unlearned", "unsupported")
+        self.scanner.read(x)
         if label < 0 or (not self.inexact and self.labels.mass[label] < weight):
             raise BadRecord("this label was not learned, or with less weight", "not_learned")
+        place = self.fingerprints.find(label, self._fingerprint(weight))
+        if place < 0 and self.fingerprints.unrecorded(label) <= 0:
+            raise BadRecord("this text was not learned with this label and weight", "not_learned")
         weight = min(weight, self.labels.mass[label])
-        self.scanner.read(x)
-        self.settle()
+        self.begin_change()
         vector = self.scanner.look_up(False)
         if self.scanner.weighting is not None:
             self.scanner.weighting.weigh(vector, True)
-        self.learner.forget(vector, label, weight, not self.inexact)
+        if not self.learner.forget(vector, label, weight, not self.inexact):
+            self.changing = False
+            raise BadRecord(
+                "this text was not learned with this label and weight: a count would fall below 0",
+                "not_learned",
+            )
+        if place >= 0:
+            self.fingerprints.remove(place)
         if self.scanner.weighting is not None:
             self.scanner.weighting.count(vector, -1.0)
         self.labels.tally(label, -1, -weight)
+        self.changing = False
         if self.labels.examples[label] <= 0:
             self.drop_label(label)
+        return place >= 0
 
     def test(self, x: object, y: Any, outcomes: Outcomes, labels: Labels) -> Labels:
         """Test without learning. Returns `labels`, or a copy if the model's would have to grow."""
         if labels is self.labels and (labels.count == labels.limit or self.find(y, labels) < 0):
             labels = labels.copy()
         label = self.find(y, labels)
-        self.score(self.scanner.scan(x, False))
+        self.scan_and_score(x)
         self.record(outcomes, self.admit(y, labels) if label < 0 else label, self.labels.count)
         return labels
 
@@ -129,6 +179,10 @@ class Kernel:
         if outcomes.probabilities is not None:
             outcomes.probabilities.append([self.chances.of[c] for c in range(tested)])
 
+    def scan_and_score(self, x: object) -> None:
+        self.require_whole()
+        self.score(self.scanner.scan(x, False))
+
     def score(self, vector: Vector) -> None:
         """Fill `logits` and `known`. With no known feature, the answer is the prior."""
         self.known = self.learner.score(vector) if self.labels.count else 0
@@ -142,10 +196,6 @@ class Kernel:
         if not self.tilted:
             return
         # Shifting a calibrated logit is what weighting the training examples approximates.
-        if self.tilted_version != self.labels.version:
-            for c, tilt in enumerate(self.settings.tilts(self.labels.names)):
-                self.tilts.of[c] = tilt
-            self.tilted_version = self.labels.version
         for c in range(self.labels.count):
             if self.drops_prior and not self.known:
                 self.logits.of[c] = 0.0
@@ -160,13 +210,13 @@ class Kernel:
         self.chances.softmax(self.logits, count)
 
     def choose(self, x: object) -> Any:
-        self.score(self.scanner.scan(x, False))
+        self.scan_and_score(x)
         if not self.labels.count:
             return None
         return self.labels.names[shared.argmax(self.logits, self.labels.count)]
 
     def weigh(self, x: object) -> dict[Label, float]:
-        self.score(self.scanner.scan(x, False))
+        self.scan_and_score(x)
         probabilities = {}
         if self.labels.count:
             self.normalise(self.labels.count)
@@ -183,8 +233,12 @@ class Kernel:
         prediction.probability = 0.0
         if self.labels.count:
             self.decide(prediction)
-        prediction.unsure = prediction.probability < min_confidence
+        prediction.unsure = prediction.probability < min_confidence or not self.has_choice()
         return prediction
+
+    def has_choice(self) -> bool:
+        """With fewer than two labels, every text gets the same answer with full confidence."""
+        return self.labels.count > 1
 
     def decide(self, prediction: Prediction) -> None:
         best = shared.argmax(self.logits, self.labels.count)
@@ -219,16 +273,28 @@ class Kernel:
         self.shrink(self.learner.growth(self.labels.count + 1))
         self.labels.add(y)
         self.learner.widen()
-        self.vocabulary.measure()
+        self.follow_labels()
         return self.labels.count - 1
+
+    def follow_labels(self) -> None:
+        """Call once the learner has caught up with a change to the labels."""
+        self.vocabulary.measure()
+        if self.tilted:
+            for c, tilt in enumerate(self.settings.tilts(self.labels.names)):
+                self.tilts.of[c] = tilt
 
     def drop_label(self, label: int) -> None:
         if not 0 <= label < self.labels.count:
             raise BadRecord("the model has no such label", "not_learned")
-        self.settle()
-        self.labels.drop(label)
-        self.learner.drop(label)
-        pruning.prune(self.vocabulary, self.learner, 0)
+        with interrupts.deferred():
+            self.begin_change()
+            self.labels.drop(label)
+            self.learner.drop(label)
+            if self.fingerprints is not None:
+                self.fingerprints.drop_label(label)
+            self.follow_labels()
+            pruning.prune(self.vocabulary, self.learner, 0)
+            self.changing = False
 
     def shrink(self, growth: int) -> None:
         """If over the cap once each feature takes `growth` bytes more, prune to three quarters."""

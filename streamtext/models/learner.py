@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from streamtext.errors import BadRecord
 from streamtext.models.labels import Labels
 from streamtext.text.buffers import Buffer, zeros
 from streamtext.text.scanner import Scanner
@@ -67,9 +66,9 @@ class Learner:
         """Learn an example that `labels` has not counted yet. If `scored`, `scores` are its own."""
         raise NotImplementedError
 
-    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> None:
-        """Undo `update`. If `strict`, refuse rather than stop a count at zero."""
-        raise BadRecord("only the naive Bayes models can unlearn", "unsupported")
+    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> bool:
+        """Undo `update`. If `strict`, return False rather than stop a count at zero."""
+        raise NotImplementedError
 
     def effects(self, feature: int, out: Scores) -> None:
         """What one occurrence of `feature` adds to each label's logit, over `gain`."""

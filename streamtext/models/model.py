@@ -7,11 +7,13 @@ import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
+from streamtext import interrupts
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.models import insight
 from streamtext.models import state as states
+from streamtext.models.fingerprints import Fingerprints
 from streamtext.models.kernel import Kernel
 from streamtext.models.label_rule import Label
 from streamtext.models.labels import Labels
@@ -24,6 +26,11 @@ from streamtext.text.buffers import breathe
 from streamtext.text.features import Features
 from streamtext.text.named import Document
 from streamtext.text.scanner import Scanner
+
+UNRECORDED = (
+    "some of the model's examples have no fingerprint, so the check that a text was learned "
+    "is not exact"
+)
 
 
 class InexactWarning(UserWarning):
@@ -58,7 +65,17 @@ class Model(Verbs):
         spare = settings.max_bytes // 8  # for stored examples
         scanner = Scanner(self.features, settings.max_bytes - spare, allow_negative=self._signed)
         labels = Labels(settings.max_labels, settings.exact_labels)
-        super().__init__(self._kernel_type(learner(scanner, labels, spare, **own), settings))
+        fingerprints = None
+        if self.additive:
+            fingerprints = Fingerprints(labels, spare * 7 // 16)
+            spare -= spare * 7 // 16
+        kernel = self._kernel_type(learner(scanner, labels, spare, **own), settings, fingerprints)
+        super().__init__(kernel)
+
+    def clone(self) -> Self:
+        """An empty model with the same settings."""
+        make: Callable[..., Self] = type(self)
+        return make(self.features, **self.settings)
 
     @property
     def examples(self) -> int:
@@ -84,6 +101,12 @@ class Model(Verbs):
     def inexact(self) -> tuple[str, ...]:
         """Why the model is not the plain sum of its examples: pruned, decayed, replaced."""
         return tuple(self._kernel.inexact)
+
+    @property
+    def unrecorded(self) -> int:
+        """How many examples have no fingerprint, so that `unlearn` cannot be sure of them."""
+        fingerprints = self._kernel.fingerprints
+        return self.examples - (0 if fingerprints is None else fingerprints.size)
 
     def may_stall(self, characters: int, labels: Sequence[Any] = (), test: bool = True) -> bool:
         """Whether learning so much text with these labels could take some milliseconds.
@@ -126,18 +149,22 @@ class Model(Verbs):
     def unlearn(self, x: Document, y: Any, weight: float = 1.0) -> None:
         """Take an example back. One that was not learned raises `BadRecord`, changing nothing."""
         with self._lock:
-            self._require_additive("unlearn")
-            self._kernel.unlearn(x, y, weight)
-        self._warn_if_inexact("unlearning")
+            recorded = self._unlearn(x, y, weight)
+        self._warn_if_inexact("unlearning", recorded)
+
+    def _unlearn(self, x: Document, y: Any, weight: float) -> bool:
+        self._require_additive("unlearn")
+        return self._kernel.unlearn(x, y, weight)
 
     def relabel(self, x: Document, old: Any, new: Any, weight: float = 1.0) -> None:
         """Move an example from one label to another, wholly or not at all."""
-        with self._lock:
+        with interrupts.deferred(), self._lock:
             labels = self._kernel.labels
             if labels.find(new) < 0:
                 labels.check_room(1)
-            self.unlearn(x, old, weight)
+            recorded = self._unlearn(x, old, weight)
             self.learn_one(x, new, weight)
+        self._warn_if_inexact("unlearning", recorded)
 
     def drop_label(self, label: Any) -> None:
         """Forget a label and all its examples."""
@@ -158,7 +185,7 @@ class Model(Verbs):
             with other._lock:
                 part.settle()
                 part.lock = contextlib.nullcontext()  # so that no thread holds both locks
-        with self._lock:
+        with interrupts.deferred(), self._lock:
             spans = Positions(state["context"].get("positions", {})).spans()
             for span in spans:
                 Positions.of(self).check(span)
@@ -173,10 +200,12 @@ class Model(Verbs):
         if not self.additive:
             raise BadRecord(f"only the naive Bayes models can {action}", "unsupported")
 
-    def _warn_if_inexact(self, action: str) -> None:
+    def _warn_if_inexact(self, action: str, recorded: bool = True) -> None:
         if self.inexact:
             message = f"the model was {' and '.join(self.inexact)}, so {action} is not exact"
             warnings.warn(message, InexactWarning, stacklevel=3)
+        elif not recorded:
+            warnings.warn(UNRECORDED, InexactWarning, stacklevel=3)
 
     def differences(self, state: Mapping[str, Any]) -> list[str]:
         """The settings in which a saved model contradicts this one, in words."""
@@ -206,11 +235,15 @@ class Model(Verbs):
             self._kernel.readers = readers
             return state | {"context": copy.deepcopy(self.context)}
 
-    def restore(self, state: dict[str, Any]) -> None:
-        """Fill a new model from a state whose settings do not contradict its own."""
+    def restore(self, state: dict[str, Any]) -> bool:
+        """Fill a new model from a state whose settings do not contradict its own.
+
+        Returns False if features had to go, since this model's cap is lower.
+        """
         with self._lock:
-            states.absorb(self._kernel, state)
+            whole = states.absorb(self._kernel, state)
             self.context = dict(state["context"])
+            return whole
 
     def save(self, path: str | os.PathLike[str], *, sample: bool = True) -> None:
         """Write a snapshot atomically. Without `sample` it holds no example, only totals."""

@@ -44,6 +44,7 @@ cdef class SetKernel(Kernel):
     cdef void normalise(self, Py_ssize_t count) noexcept
 
     cdef object choose(self, object x)
+    cpdef bint has_choice(self) except -1
     cdef void decide(self, Prediction prediction)
 
     @cython.locals(c=Py_ssize_t)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.models import label_rule
+from streamtext.models import arguments, label_rule
 from streamtext.models.gradient import Gradient
 from streamtext.models.kernel import Kernel
 from streamtext.models.labels import Labels
@@ -54,13 +54,14 @@ class Sigmoids(Gradient):
 class SetKernel(Kernel):
     """Takes a list of labels, and answers with those that are more likely than not."""
 
-    def __init__(self, learner: Learner, settings: Settings) -> None:
-        super().__init__(learner, settings)
+    def __init__(self, learner: Learner, settings: Settings, fingerprints: None) -> None:
+        super().__init__(learner, settings, fingerprints)
         assert isinstance(learner, Sigmoids)
         self.sigmoids = learner
         self.multi = True
 
     def find(self, y: Any, labels: Labels) -> int:
+        self.scanner.require_idle()
         members = y if isinstance(y, list | tuple | set | frozenset) else [y]
         if len(members) > labels.limit:
             raise BadRecord(f"the example has {len(members):,} labels", "too_many_labels")
@@ -73,6 +74,8 @@ class SetKernel(Kernel):
                 numbers.add(number)
             else:
                 self.fresh.setdefault(label_rule.key_of(member, labels.exact), member)
+        if len(numbers) + len(self.fresh) < len(members):
+            arguments.require_label_names(members)
         labels.check_room(len(self.fresh))
         self.sigmoids.chosen = tuple(sorted(numbers))
         return -1 if self.fresh else 0
@@ -111,6 +114,10 @@ class SetKernel(Kernel):
 
     def choose(self, x: object) -> Any:
         return self.answer(x, 0.0).label
+
+    def has_choice(self) -> bool:
+        """One label is enough, once there has been an example without it."""
+        return self.labels.count > 1 or 0 < self.labels.examples[0] < self.labels.total_examples
 
     def decide(self, prediction: Prediction) -> None:
         choice = self._likely(self.labels.count)

@@ -1,8 +1,17 @@
 """What a model hands back."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from streamtext.models.label_rule import Label
+
+_PREDICTION_FIELDS = "label probability probabilities known examples unsure explanation"
+_OUTCOMES_FIELDS = "labels multi truths choices confidences likelihoods probabilities skipped"
+
+
+def _reduced(result: object, fields: str) -> tuple[Any, ...]:
+    """What pickle and copy need: a compiled class has no `__dict__` for them to read."""
+    return type(result), (), (None, {name: getattr(result, name) for name in fields.split()})
 
 
 class Prediction:
@@ -13,7 +22,8 @@ class Prediction:
     probabilities: that of each label.
     known: how many of the text's features the model has seen. With none, this is only the prior.
     examples: how many examples the model had learned.
-    unsure: whether `probability` is under the confidence that was asked for.
+    unsure: whether `probability` is under the confidence that was asked for, or the model has yet
+        to see two labels.
     explanation: if asked for, (feature, contribution) pairs, the strongest first. A contribution
         is what the feature adds to the log odds of `label` against the runner-up.
     """
@@ -42,6 +52,13 @@ class Prediction:
                 {"feature": feature, "contribution": amount} for feature, amount in self.explanation
             ]
         return fields
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        """For `dict(prediction)`, which is how FastAPI turns an object into JSON."""
+        return iter(self.as_dict().items())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced(self, _PREDICTION_FIELDS)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Prediction) and self.as_dict() == other.as_dict()
@@ -72,3 +89,6 @@ class Outcomes:
 
     def __len__(self) -> int:
         return len(self.truths)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced(self, _OUTCOMES_FIELDS)

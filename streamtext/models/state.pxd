@@ -6,6 +6,6 @@ from streamtext.text.table cimport Table
 cpdef dict export(Kernel kernel, bint examples)
 
 @cython.locals(label=Py_ssize_t, labels=list)
-cpdef void absorb(Kernel kernel, dict state)
+cpdef bint absorb(Kernel kernel, dict state) except -1
 
 cpdef object total_examples(Kernel kernel)

@@ -20,4 +20,3 @@ cdef class Verbs:
     @cython.locals(results=list, start=Py_ssize_t, i=Py_ssize_t)
     cdef list _predict_all(self, object xs, int form, double min_confidence, object on_error)
 
-cdef list _listed(object items, str name)

@@ -1,10 +1,11 @@
 """The calls that learn and predict, each safe from any thread. Batches loop over one kernel."""
 
-import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from streamtext import interrupts
 from streamtext.errors import BadRecord
+from streamtext.models import arguments, locks
 from streamtext.models import kernel as kernels
 from streamtext.models.kernel import Kernel
 from streamtext.models.label_rule import Label
@@ -15,14 +16,6 @@ OnError = Callable[[int, BadRecord], object]
 """Told the place of a bad item in a batch, and what is wrong with it."""
 
 _RUN = 512  # a long batch lets go of the lock after so many items
-
-
-def _listed(items: Any, name: str) -> list[Any]:
-    if type(items) is list:
-        return items
-    if isinstance(items, str | bytes):
-        raise TypeError(f"{name} must be a list, not one {type(items).__name__}")
-    return list(items.tolist() if hasattr(items, "tolist") else items)
 
 
 def _report(on_error: OnError | None, index: int, error: BadRecord, note: str) -> None:
@@ -36,7 +29,7 @@ class Verbs:
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
-        self._lock = threading.RLock()
+        self._lock = locks.new_lock(compiled=not __file__.endswith(".py"))
         self._acquire = self._lock.acquire
         self._release = self._lock.release
 
@@ -103,10 +96,12 @@ class Verbs:
     ) -> Outcomes:
         """The outcomes on labelled examples, without learning them."""
         outcomes = Outcomes(probabilities)
-        examples = zip(_listed(texts, "texts"), _listed(labels, "labels"), strict=True)
+        examples = zip(*arguments.as_examples(texts, labels, None)[:2], strict=True)
         with self._lock:
             seen = self._kernel.labels
             for index, (x, y) in enumerate(examples):
+                if index % _RUN == _RUN - 1:
+                    interrupts.handle_pending()
                 try:
                     seen = self._kernel.test(x, y, outcomes, seen)
                 except BadRecord as error:
@@ -139,11 +134,12 @@ class Verbs:
     def _learn_all(
         self, xs: Any, ys: Any, weights: Any, on_error: OnError | None, outcomes: Outcomes | None
     ) -> None:
-        texts, labels = _listed(xs, "texts"), _listed(ys, "labels")
-        amounts = None if weights is None else _listed(weights, "weights")
-        if len(labels) != len(texts) or (amounts is not None and len(amounts) != len(texts)):
-            raise ValueError(f"there are {len(texts)} texts, but not as many labels or weights")
+        texts, labels, amounts = arguments.as_examples(xs, ys, weights)
+        if on_error is None and self._kernel.multi:  # a stream's rows are refused one by one
+            arguments.refuse_indicator_matrix(labels)
         for start in range(0, len(texts), _RUN):
+            if start:
+                interrupts.handle_pending()
             with self._lock:
                 stop = min(start + _RUN, len(texts))
                 self._learn_run(texts, labels, amounts, start, stop, on_error, outcomes)
@@ -172,8 +168,10 @@ class Verbs:
     def _predict_all(
         self, xs: Any, form: int, min_confidence: float, on_error: OnError | None
     ) -> list[Any]:
-        results = _listed(xs, "texts")[:]  # a copy, which no other thread can shorten
+        results = arguments.as_list(xs, "texts")[:]  # a copy, which no other thread can shorten
         for start in range(0, len(results), _RUN):
+            if start:
+                interrupts.handle_pending()
             with self._lock:
                 for i in range(start, min(start + _RUN, len(results))):
                     try:

@@ -42,7 +42,7 @@ class _Reader:
                 break
             if end == len(text) and not final and text[-1] not in '}"':
                 break  # a number may go on in the next block
-            values.append(value)
+            values.append(decoding.undecodable() if decoding.is_undecoded(text[at:end]) else value)
             spans.append((at, end))
             at = end
         found = _Pieces(self.name, text, spans, self.line, self.items)
@@ -62,15 +62,11 @@ class _Reader:
 def read(pieces: Iterator[bytes], name: str) -> Iterator[Messages]:
     """A fault in the JSON itself ends the reading, since nothing marks where the next record is."""
     reader = _Reader(name)
-    decoder = codecs.getincrementaldecoder("utf-8")()
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     tried = 0
     while True:
         piece = next(pieces, b"")
-        try:
-            reader.text += decoder.decode(piece, final=not piece)
-        except UnicodeDecodeError as error:
-            line = reader.line + reader.text.count("\n") + piece.count(b"\n", 0, error.start)
-            raise SourceError(f"{name}:{line}: {decoding.NOT_UTF8}") from None
+        reader.text += decoder.decode(piece, final=not piece)
         if piece and tried > 1 << 16 and len(reader.text) < min(2 * tried, MAX_RECORD):
             continue  # trying again at every block would take quadratic time
         messages = reader.take(final=not piece)
@@ -106,4 +102,5 @@ class _Pieces:
         return f"{self.name}:{self.line + self.lines[index]}, item {self.items + index + 1}"
 
     def content(self) -> bytes:
-        return "\n".join([self.text[start:end] for start, end in self.spans]).encode()
+        joined = "\n".join([self.text[start:end] for start, end in self.spans])
+        return joined.encode(errors="surrogateescape")

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from typing import Any
 
 import orjson
@@ -13,7 +14,7 @@ _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a valu
 _MAX, _loads, _dumps = MAX_RECORD, orjson.loads, orjson.dumps  # found at once when compiled
 _LINE, _ANY_KEYS = orjson.OPT_APPEND_NEWLINE, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 _BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
-NOT_UTF8 = "the bytes are not UTF-8; name a file's encoding with --encoding, such as cp1252"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 lenient = json.JSONDecoder(strict=False)
 """Takes what real writers emit: half a surrogate pair, NaN, a raw tab, an integer of any size."""
@@ -31,7 +32,18 @@ def as_text(raw: bytes) -> str:
     try:
         return raw.decode()
     except UnicodeDecodeError:
-        raise BadRecord(NOT_UTF8, "encoding") from None
+        raise undecodable() from None
+
+
+def undecodable() -> BadRecord:
+    return BadRecord(
+        "the record has bytes that are not UTF-8, or not in the file's encoding", "encoding"
+    )
+
+
+def is_undecoded(text: str) -> bool:
+    """Whether decoding with "surrogateescape" has left bytes in it."""
+    return not text.isascii() and _UNDECODED.search(text) is not None
 
 
 def decode(raw: bytes) -> Any:

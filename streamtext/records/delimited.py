@@ -9,6 +9,7 @@ from typing import Any
 from streamtext.errors import BadRecord, SourceError
 from streamtext.records import decoding
 from streamtext.records.cells import Cells
+from streamtext.records.encodings import wrong_encoding
 from streamtext.records.layout import MAX_RECORD
 from streamtext.records.messages import Messages
 from streamtext.records.streams import BLOCK, whole_lines
@@ -20,12 +21,14 @@ DELIMITERS = "\t;,|"
 def read(pieces: Iterator[bytes], table: Table, usual: str) -> Iterator[Messages]:
     """`usual` is the delimiter that the file's name suggests."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD))
-    blocks = _lines(pieces, table.name)
+    blocks = _lines(pieces, table)
     top: list[str] = []
     found = None
     while found is None:
         block = next(blocks, None) if len(top) < TOP else None
         if block is None:
+            if table.undecoded:
+                raise wrong_encoding(table.name, table.layout)
             raise _no_header(top, table, usual)
         if isinstance(block, BadRecord):
             raise SourceError(f"{table.name}:{len(top) + 1}: {block}")
@@ -38,16 +41,16 @@ def read(pieces: Iterator[bytes], table: Table, usual: str) -> Iterator[Messages
     )
 
 
-def _lines(pieces: Iterator[bytes], name: str) -> Iterator[list[str] | BadRecord]:
-    line = 1
+def _lines(pieces: Iterator[bytes], table: Table) -> Iterator[list[str] | BadRecord]:
     for block in whole_lines(pieces):
+        if block is None:
+            yield decoding.too_large()
+            continue
         try:
-            lines = None if block is None else block.decode().removesuffix("\n").split("\n")
-        except UnicodeDecodeError as error:
-            line += error.object.count(b"\n", 0, error.start)
-            raise SourceError(f"{name}:{line}: {decoding.NOT_UTF8}") from None
-        yield lines or decoding.too_large()
-        line += len(lines or [""])
+            text = block.decode()
+        except UnicodeDecodeError:
+            text, table.undecoded = block.decode(errors="surrogateescape"), True
+        yield text.removesuffix("\n").split("\n")
 
 
 def _top_rows(lines: list[str], delimiter: str) -> Iterator[tuple[list[str], int, int]]:
@@ -115,4 +118,4 @@ def _body(
 
 
 def _joined(lines: list[str]) -> bytes:
-    return "\n".join(lines).encode()
+    return "\n".join(lines).encode(errors="surrogateescape")

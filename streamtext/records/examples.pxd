@@ -10,6 +10,7 @@ cdef class ExampleParser:
     cdef readonly Field label, old_label, weight, action
     cdef readonly Labelling labelling
     cdef list columns
+    cdef object max_weight
     cdef bint labelled, by_name
 
     @cython.locals(

@@ -19,9 +19,10 @@ class ExampleParser:
 
     def __init__(self, layout: Layout, columns: Sequence[str] = (), labelled: bool = True) -> None:
         self.opener = Opener(layout)
-        self.label = Field(layout.label_field)
+        self.label = self.opener.label
         self.old_label = Field("old_label")
         self.weight = optional(layout.weight_field, "weight", layout)
+        self.max_weight = layout.max_weight
         self.action = optional(layout.action_field, "action", layout)
         self.columns = [Field(name) for name in columns]
         self.labelling = Labelling(layout)
@@ -65,6 +66,8 @@ class ExampleParser:
                     batch.skipped += 1
                     continue
                 weight = self._weight(record, messages, index)
+                if isinstance(weight, (int, float)) and weight > self.max_weight:
+                    raise self._too_heavy()
                 if self.columns:
                     self._add_columns(record, messages, index, batch)
             except BadRecord as error:
@@ -85,7 +88,7 @@ class ExampleParser:
         if label is ABSENT or label is None:
             if not self.labelled:
                 return None
-            if self.opener.skip_missing:
+            if self.opener.skip_missing and not self.opener.has_label(record, messages, index):
                 return DROPPED
             if label is None:
                 raise BadRecord("the label is null or empty", "label")
@@ -101,6 +104,13 @@ class ExampleParser:
             return float(weight) if weight.strip() else None
         except ValueError:
             raise BadRecord(f"{self.weight.name} is not a number", "weight") from None
+
+    def _too_heavy(self) -> BadRecord:
+        return BadRecord(
+            f"{self.weight.name} is over the limit of {self.max_weight:g} for an example's weight; "
+            "raise --max-weight or, if the field means something else, pass --weight-field ''",
+            "weight",
+        )
 
     def _add_columns(
         self, record: dict[str, Any], messages: Messages, index: int, batch: Examples

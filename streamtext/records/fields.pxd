@@ -15,7 +15,7 @@ cdef class Field:
 
 @cython.final
 cdef class Opener:
-    cdef readonly Field text, features
+    cdef readonly Field text, label, features
     cdef readonly bint plain, skip_missing, bare_feature
 
     @cython.locals(record=dict)

@@ -1,5 +1,7 @@
 """Finds a field in a record, and the record in a message."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 from streamtext.errors import BadRecord
@@ -12,6 +14,8 @@ ABSENT: Any = object()
 _ABSENT = ABSENT  # found at once when compiled
 _HEADER = "@header:"
 _SHOWN = 20
+# A key or header as a JSON serialiser writes it, perhaps after Schema Registry's five bytes.
+_JSON = re.compile(rb'(?s)(\0.{4})?["{]')
 
 
 def folded(name: str) -> str:
@@ -64,12 +68,17 @@ class Field:
             raw = dict(messages.headers(index) or ()).get(self.name[len(_HEADER) :])
         if raw is None:
             return _ABSENT
+        if _JSON.match(raw):
+            with suppress(BadRecord):  # it only looks like JSON
+                value = decoding.decode_exactly(raw)
+                if type(value) is str:
+                    return value
+                if _is_envelope(value):
+                    return value["payload"]
         try:
-            text = raw.decode()
+            return raw.decode()
         except UnicodeDecodeError:
             raise BadRecord(f"{self.name} is not UTF-8 text", "encoding") from None
-        # A JSON serialiser, such as Kafka Connect's, puts a string in quotes.
-        return decoding.decode(raw) if text.startswith('"') and text.endswith('"') else text
 
     def missing(self, role: str, record: dict[str, Any]) -> BadRecord:
         names = _paths(record, "", 3)
@@ -78,6 +87,11 @@ class Field:
         return BadRecord(
             f"no {role} field {self.name!r}{option}; found: {found or 'none'}", "missing"
         )
+
+
+def _is_envelope(value: dict[str, Any]) -> bool:
+    """Whether it is Kafka Connect's."""
+    return "payload" in value and "schema" in value
 
 
 def _inside(value: Any, step: str) -> Any:
@@ -111,6 +125,7 @@ class Opener:
 
     def __init__(self, layout: Layout) -> None:
         self.text = Field(layout.text_field)
+        self.label = Field(layout.label_field)
         self.features = optional(layout.features_field, "features", layout)
         self.bare_feature = bool(layout.features_field)
         self.plain = layout.format == "text"
@@ -132,7 +147,7 @@ class Opener:
             record: dict[str, Any] = value
             if self.text.head in record:
                 return record
-            if "payload" in record and "schema" in record:  # Kafka Connect's envelope
+            if _is_envelope(record):
                 payload = record["payload"]
                 if payload is None:
                     raise BadRecord("the envelope has no payload", "tombstone")
@@ -146,12 +161,23 @@ class Opener:
             raise value
         raise BadRecord(f"the record is {kind_of(value)}; expected an object", "json")
 
+    def has_label(self, record: dict[str, Any], messages: Messages, index: int) -> bool:
+        """Whether it has one in the label's field, or under the usual name."""
+        label = self.label.search(record, messages, index)
+        if label is _ABSENT:
+            label = record.get("label")
+        return label is not None
+
     def document(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
         """The text, with the features if there are any. `ABSENT` for a record to skip."""
         text = self.text.search(record, messages, index)
         if text is _ABSENT:
             # Most of Bluesky's Jetstream is likes, follows and deletions.
-            if self.skip_missing or ("did" in record and "kind" in record and _postless(record)):
+            if "did" in record and "kind" in record and _postless(record):
+                return _ABSENT
+            # A label, or a text under the usual name, shows that the sender meant it for us.
+            meant = "text" in record or self.has_label(record, messages, index)
+            if self.skip_missing and not meant:
                 return _ABSENT
             raise self.text.missing("text", record)
         if type(text) is not str:

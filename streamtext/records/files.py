@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from functools import partial
 
 from streamtext.errors import SourceError
 from streamtext.models.batches import Rejected
-from streamtext.records import formats
+from streamtext.records import encodings, formats
 from streamtext.records.examples import ExampleParser
 from streamtext.records.folders import Folder
 from streamtext.records.identity import Identity
@@ -15,6 +15,7 @@ from streamtext.records.messages import Examples, Messages
 from streamtext.records.requests import RequestParser, Requests
 from streamtext.records.streams import Stream
 from streamtext.snapshot.positions import Positions, Span
+from streamtext.text.named import Document
 
 _PATIENCE = 1000  # so many records that lack a field, and none that fits, mean a wrong name
 
@@ -33,7 +34,10 @@ class InputFile:
         """How many records `batches` passed over because the positions had them."""
         self.sources: list[str] = []
         """The names under which the positions had them."""
+        self.resembles: str | None = None
+        """The name of a learned file with which it shares records, other than those passed over."""
         self._parser = ExampleParser(self.layout)
+        self._encoding_checked = False
 
     @property
     def is_file(self) -> bool:
@@ -48,17 +52,21 @@ class InputFile:
         positions: Positions | None = None,
         *,
         again: bool = False,
+        overlapping: bool = False,
         columns: Sequence[str] = (),
         labelled: bool = True,
     ) -> Iterator[Examples]:
         """The examples that `positions` lacks, with their spans; with `again`, all of them.
 
         Raises `SourceError`, before giving any example or span, if no record fits the layout.
+        So it does for another version of a learned file, unless `overlapping` allows that.
         """
         self._parser = ExampleParser(self.layout, columns, labelled)
         misfits: _Misfits | None = _Misfits(self.name)
         spans: list[Span] = []
         for messages, span in self._unlearned(positions, again, columns, labelled):
+            if self.resembles is not None and not overlapping:
+                raise self._overlap()
             batch = self.parse(messages)
             spans += [span] if span else []
             if misfits and not self.learned and not (batch.texts or batch.corrections):
@@ -72,14 +80,31 @@ class InputFile:
         if misfits and not self.learned:
             raise misfits.error()
 
+    def _overlap(self) -> SourceError:
+        return SourceError(
+            f"{self.name} has records that the model has learned from {self.resembles}, but is not "
+            "that file with more at its end: it was edited, cut, or read with other options. "
+            "Learn it into a new model, or learn only its new records from a file of their own. "
+            "--again learns all of it, and counts those records twice"
+        )
+
     def parse(self, messages: Messages) -> Examples:
         """The examples among some of this file's records."""
         batch = self._parser.parse(messages)
-        for each in batch.rejected:
-            # Stopping here lets a run with the right encoding go on from the same place.
-            if each.reason == "encoding" and (self.is_file or self.is_folder):
-                raise SourceError(f"{each.origin}: {each.message}")
+        self.check_encoding(batch.rejected)
         return batch
+
+    def check_encoding(self, rejected: list[Rejected]) -> None:
+        """At the first record that does not decode, refuse the file if many do not.
+
+        Stopping there lets a run with the right encoding go on from the same place.
+        """
+        origin = next((each.origin for each in rejected if each.reason == "encoding"), None)
+        if origin is None or self._encoding_checked or not (self.is_file or self.is_folder):
+            return
+        self._encoding_checked = True
+        again = InputFile(self.path, self.layout).messages(labelled=False)
+        encodings.require_few_undecodable(origin, self.layout, again)
 
     def requests(self, *, explain: bool = False) -> Iterator[Requests]:
         """The requests, as soon as they arrive. Raises `SourceError` if no record fits."""
@@ -87,6 +112,7 @@ class InputFile:
         misfits: _Misfits | None = _Misfits(self.name)
         for messages in self.messages(labelled=False):
             requests = parser.parse(messages)
+            self.check_encoding(requests.rejected())
             if len(requests) > len(requests.errors):
                 misfits = None
             elif misfits:
@@ -100,6 +126,7 @@ class InputFile:
     ) -> Iterator[tuple[Messages, Span | None]]:
         if self.is_folder:
             folder = Folder(self.path, self.layout, positions, again)
+            self.resembles = folder.resembles(labelled)
             for chunk in folder.read(labelled):
                 self.learned, self.sources = folder.start, folder.matches
                 yield chunk
@@ -108,15 +135,18 @@ class InputFile:
         if positions is None or not self.is_file:
             yield from ((messages, None) for messages in self.messages(columns, labelled))
             return
-        identity = Identity(positions, self.path)
+        identity = Identity(positions, self.path, self.layout.encoding, self._texts)
         if identity.worth_locating and not again:
-            with closing(self.messages(columns, labelled)) as chunks:
-                identity.locate(chunks)
+            self.resembles = identity.locate(partial(self.messages, columns, labelled))
         self.learned, self.sources = identity.start, identity.matches
         for messages in self.messages(columns, labelled):
             if span := identity.advance(messages):
                 known = len(messages.values) - (span.end - span.start)
                 yield messages.after(known) if known else messages, span
+
+    def _texts(self, messages: Messages) -> list[Document]:
+        batch = self._parser.parse(messages)
+        return batch.texts + [correction.text for _, correction in batch.corrections]
 
     def messages(
         self, columns: Sequence[str] = (), labelled: bool = True

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from streamtext.errors import BadRecord, SourceError
-from streamtext.records import decoding
+from streamtext.records import decoding, resemblance
 from streamtext.records.identity import FOLDER_PREFIX, folder_files, unused
 from streamtext.records.layout import MAX_RECORD, Layout
 from streamtext.records.lines import text_or_error
@@ -59,6 +59,22 @@ class Folder:
         """The sources that hold them."""
         self._known = {} if positions is None or again else folder_files(positions)
 
+    def resembles(self, labelled: bool) -> str | None:
+        """The name of a learned folder that had, under other names, many of the new texts here."""
+        positions = self.positions
+        if positions is None or not self._known:
+            return None
+        marks = [positions.mark(source) for source in set(self._known.values())]
+        learned = {each: mark["name"] for mark in marks for each in mark.get("texts", "").split()}
+        names = [
+            learned.get(each)
+            for _, span in Folder(str(self.root), self.layout, positions, False).read(labelled)
+            if span is not None
+            for each in span.mark["texts"].split()
+        ]
+        shared: list[str] = list(filter(None, names))
+        return shared[0] if len(shared) > resemblance.SHARE * len(names) else None
+
     def read(self, labelled: bool) -> Iterator[tuple[Messages, Span | None]]:
         layout = self.layout
         found: list[tuple[Path, Any, str]] = []
@@ -92,4 +108,6 @@ class Folder:
         source = unused(
             FOLDER_PREFIX + hashlib.sha256(files.encode()).hexdigest()[:16], self.positions
         )
-        return messages, Span(source, 0, len(values), {"name": self.root.name, "files": files})
+        texts = resemblance.hashes([v[self.layout.text_field] for v in values if type(v) is dict])
+        mark = {"name": self.root.name, "files": files, "texts": resemblance.written(texts)}
+        return messages, Span(source, 0, len(values), mark)

@@ -3,18 +3,22 @@
 A file's content is its records with a line feed before each, so its name, compression and line
 ends do not matter. Its mark lists *stops*, one for each reading: how many records and bytes had
 been read, and their digest. A file that begins with all the content up to a stop goes on there.
-The mark also has a *ladder*: the digest of the first 1, 2, 4... KiB, by which two models can be
-compared without the files.
+A stop has a fourth item if its last record was set aside.
+
+The mark also has a `sample` of texts, by which an edited file is noticed, and a *ladder*: the
+digest of the first 1, 2, 4... KiB, by which two models can be compared without the files.
 """
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import product
 from typing import Any, NamedTuple
 
-from streamtext.errors import SnapshotError
+from streamtext.errors import SnapshotError, SourceError
+from streamtext.records import resemblance
 from streamtext.records.messages import Messages
 from streamtext.snapshot.positions import Positions, Span
 
@@ -29,6 +33,7 @@ class _Stop(NamedTuple):
     records: int
     size: int
     digest: str
+    last_set_aside: bool = False
 
 
 def _head(content: bytes) -> str:
@@ -92,7 +97,12 @@ def _trusting_marks() -> Iterator[None]:
 class Identity:
     """Follows one reading of a file, and gives the span of each run of records in turn."""
 
-    def __init__(self, positions: Positions, path: str) -> None:
+    def __init__(
+        self, positions: Positions, path: str, encoding: str, texts: resemblance.Texts
+    ) -> None:
+        self._encoding = encoding
+        self._texts = texts
+        self._sampler = resemblance.Sampler(texts)
         self.positions = positions
         self.path = path
         self.start = 0
@@ -110,24 +120,77 @@ class Identity:
     def worth_locating(self) -> bool:
         return any(source.startswith(_PREFIX) for source in self.positions)
 
-    def locate(self, chunks: Iterable[Messages]) -> None:
-        """Find `start`, reading only as far as a known file that begins alike goes."""
-        digest, size = hashlib.sha256(), 0
-        waiting: list[tuple[_Stop, str]] | None = None
+    def locate(self, read: Callable[[], Generator[Messages, None, None]]) -> str | None:
+        """Find `start`. Returns the name of a learned file that has records from after it."""
+        with closing(read()) as chunks:
+            head = self._find_start(chunks)
+        with _trusting_marks():
+            others = {
+                source: self.positions.mark(source)
+                for source in self.positions
+                if source.startswith(_PREFIX) and not self._has_all_of(source)
+            }
+            samples = {
+                source: resemblance.read(m.get("sample", "")) for source, m in others.items()
+            }
+        if not others:
+            return None
+        wanted, found, count = set().union(*samples.values()), set(), 0
+        for chunk in read():
+            new = chunk.part(max(0, self.start - count), len(chunk.values))
+            found |= wanted.intersection(resemblance.hashes(self._texts(new)))
+            count += len(chunk.values)
+        stored = None if zipfile.is_zipfile(self.path) else _name(self.path)  # sheets share theirs
+        for source, mark in others.items():
+            records = self.positions.next(source) or 0
+            if (
+                source.partition("#")[0] == stored
+                or (mark["name"] == os.path.basename(self.path) and self._reencoded(mark))
+                or ("sample" not in mark and mark["head"] == head and source not in self.matches)
+                or (
+                    found
+                    and resemblance.is_version_of(
+                        samples[source], records, found, count - self.start
+                    )
+                )
+            ):
+                return str(mark["name"])
+        return None
+
+    def _has_all_of(self, source: str) -> bool:
+        return source in self.matches and (self.positions.next(source) or 0) <= self.start
+
+    def _reencoded(self, mark: dict[str, Any]) -> bool:
+        return bool(mark.get("encoding", self._encoding) != self._encoding)
+
+    def _find_start(self, chunks: Iterable[Messages]) -> str:
+        """Read only as far as a known file that begins alike goes. Returns the file's head."""
+        digest, size, head = hashlib.sha256(), 0, ""
+        waiting: list[tuple[_Stop, str]] = []
+        grown = False  # whether the furthest stop is inside a record that was learned
         for chunk in chunks:
             content = b"\n" + chunk.content()
-            if waiting is None:
-                waiting = self._stops(_head(content))
+            if not head:
+                waiting = self._stops(head := _head(content))
             while waiting and (end := waiting[-1][0].size - size) <= len(content):
                 stop, source = waiting.pop()
                 part = digest.copy()
                 part.update(content[:end])
                 if part.hexdigest()[:32] == stop.digest:
-                    self._reach(stop, source, whole=content[end : end + 1] in (b"", b"\n"))
+                    whole = content[end : end + 1] in (b"", b"\n")
+                    # Half a line of JSON is always set aside.
+                    grown = not (whole or stop.last_set_aside or type(chunk.values[0]) is bytes)
+                    self._reach(stop, source, whole)
             if not waiting:
-                return
+                break
             digest.update(content)
             size += len(content)
+        if grown:
+            raise SourceError(
+                f"record {self.start + 1:,} of {self.path} was learned while it was half written. "
+                "Learn the file into a new model, or go back to the snapshot from before that run"
+            )
+        return head
 
     def _stops(self, head: str) -> list[tuple[_Stop, str]]:
         """The stops of the files that begin with this record, the furthest first."""
@@ -136,7 +199,9 @@ class Identity:
             for source in self.positions:
                 mark = self.positions.mark(source)
                 if source.startswith(_PREFIX) and mark["head"] == head:
-                    found += [(_Stop(int(n), int(size), d), source) for n, size, d in mark["stops"]]
+                    found += [
+                        (_Stop(int(n), int(s), *rest), source) for n, s, *rest in mark["stops"]
+                    ]
         return sorted(found, key=lambda item: -item[0].size)
 
     def _reach(self, stop: _Stop, source: str, whole: bool) -> None:
@@ -154,16 +219,21 @@ class Identity:
         self._head = self._head or _head(content)
         self._take(b"\n")
         self._take(content)
+        self._sampler.add(chunk)
         begin, self._records = self._records, self._records + len(chunk.values)
         if self._records <= self.start:
             return None
         self._source = self._source or unused(_name(self.path), self.positions)
         stop = [self._records, self._size, self._digest.hexdigest()[:32]]
+        if not self._texts(chunk.part(len(chunk.values) - 1, len(chunk.values))):
+            stop.append(True)
         mark = {
             "name": os.path.basename(self.path),
             "head": self._head,
             "stops": [*self._earlier[1 - _MAX_STOPS :], stop],
             "ladder": " ".join(self._ladder),
+            "encoding": self._encoding,
+            "sample": self._sampler.sample(),
         }
         return Span(self._source, max(begin, self.start), self._records, mark)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from streamtext.errors import ConfigError
+from streamtext.models.settings import MAX_WEIGHT, require_number
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "fasttext", "text")
 MAX_RECORD = 16 << 20
@@ -25,6 +26,8 @@ class Layout:
     """This and the next two: None is the usual name in JSON and none in a table; "" is none."""
     features_field: str | None = None
     action_field: str | None = None
+    max_weight: float = 10.0
+    """An example with a greater weight is set aside: one record must not outweigh the rest."""
     copy_fields: Sequence[str] = ()
     """A request's fields that its reply repeats."""
     labels: Sequence[Any] | None = None
@@ -52,6 +55,7 @@ class Layout:
             raise ConfigError("the text and label fields need names")
         if self.text_field == self.label_field:
             raise ConfigError(f"{self.text_field!r} cannot be both the text and the label field")
+        require_number("max_weight", self.max_weight, 1, MAX_WEIGHT)
         if self.label_separator == "":
             raise ConfigError("the label separator is empty")
         try:

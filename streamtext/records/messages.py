@@ -41,6 +41,10 @@ class Messages:
     def rejected(self, index: int, error: BadRecord) -> Rejected:
         return Rejected(error.reason, str(error), *self.trace(index))
 
+    def part(self, start: int, stop: int) -> "Messages":
+        """Some of a file's values, without their origins."""
+        return Messages(self.values[start:stop], lines=self.lines and self.lines[start:stop])
+
     def after(self, count: int) -> "Messages":
         """A file's records without the first so many."""
         return Messages(

@@ -27,6 +27,8 @@ _COMPRESSIONS = {
 }
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
+codecs.register_error("streamtext", lambda error: ("\udcff", error.end))
+
 
 class Stream(ExitStack):
     """One reading of a path, or of standard input for "-". Use it with `with`."""
@@ -87,17 +89,13 @@ def as_utf8(pieces: Iterator[bytes], layout: Layout, name: str) -> Iterator[byte
 
 
 def _transcoded(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line = 1
+    """What does not decode becomes a byte that is not UTF-8, so its record is set aside."""
+    decoder = codecs.getincrementaldecoder(encoding)("streamtext")
     for piece in chain(pieces, [b""]):
         try:
-            text = decoder.decode(piece, final=not piece)
-            converted = text.encode()
-        except UnicodeError as error:
-            before = piece[: getattr(error, "start", 0)].decode(encoding, "replace")
-            line += before.count("\n")
-            raise SourceError(f"{name}:{line} is not {encoding}; check --encoding") from None
-        line += text.count("\n")
+            converted = decoder.decode(piece, final=not piece).encode(errors="surrogateescape")
+        except UnicodeError:
+            raise SourceError(f"{name} is not {encoding}; check --encoding") from None
         if converted:
             yield converted
 

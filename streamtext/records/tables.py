@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from streamtext.errors import BadRecord, SourceError
+from streamtext.records import decoding
 from streamtext.records.fields import folded
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages, numbered
@@ -35,6 +36,7 @@ class Table:
         self.fields: list[str] = []
         self.places: list[int] = []
         self.width = 0
+        self.undecoded = False  # whether some line so far has had bytes that do not decode
 
     def begins_at(self, row: list[str]) -> bool:
         """Whether this is the header or, without one, the first row."""
@@ -100,6 +102,8 @@ class Table:
 
     def _record(self, row: list[str]) -> Any:
         """None for a blank row, and for the header again, as when files were joined."""
+        if self.undecoded and decoding.is_undecoded("".join(row)):
+            return decoding.undecodable()
         if len(row) < self.width:
             row += [""] * (self.width - len(row))
         elif len(row) > self.width and "".join(row[self.width :]).strip():

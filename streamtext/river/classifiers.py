@@ -8,6 +8,7 @@ from streamtext.errors import ConfigError
 from streamtext.models.adaptive import Adaptive
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
+from streamtext.river.documents import document_of
 from streamtext.text.features import Features
 
 
@@ -32,14 +33,6 @@ class _Adapter(base.Estimator):
         estimator.model = model
         return estimator
 
-    def _document(self, x: Any) -> Any:
-        if self.on is not None:
-            return x[self.on]
-        if type(x) is not dict:
-            return x
-        # River's models ignore the order of a dict, and a fingerprint of its tokens would not.
-        return dict(sorted(x.items(), key=lambda item: str(item[0])))
-
     def _more_tags(self) -> set[str]:
         return set() if self.model._signed else {base.tags.POSITIVE_INPUT}
 
@@ -51,13 +44,13 @@ class _Classifier(_Adapter, base.Classifier):
 
     def learn_one(self, x: Any, y: Any, w: float = 1.0) -> None:
         if w:  # River's ensembles and samplers give some examples no weight
-            self.model.learn_one(self._document(x), y, w)
+            self.model.learn_one(document_of(x, self.on), y, w)
 
     def predict_one(self, x: Any, **kwargs: Any) -> Any:
-        return self.model.predict_one(self._document(x))
+        return self.model.predict_one(document_of(x, self.on))
 
     def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, float]:
-        return self.model.predict_proba_one(self._document(x))
+        return self.model.predict_proba_one(document_of(x, self.on))
 
 
 class NaiveBayes(_Classifier):
@@ -94,12 +87,12 @@ class MultiLabel(_Adapter, base.MultiLabelClassifier):
 
     def learn_one(self, x: Any, y: dict[Any, bool], w: float = 1.0) -> None:
         if w:
-            self.model.learn_one(self._document(x), [label for label in y if y[label]], w)
+            self.model.learn_one(document_of(x, self.on), [label for label in y if y[label]], w)
 
     def predict_one(self, x: Any, **kwargs: Any) -> dict[Any, bool]:
-        answer = self.model.answer(self._document(x))
+        answer = self.model.answer(document_of(x, self.on))
         return {label: label in answer.label for label in answer.probabilities}
 
     def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, dict[bool, float]]:
-        chances = self.model.predict_proba_one(self._document(x))
+        chances = self.model.predict_proba_one(document_of(x, self.on))
         return {label: {False: 1 - chance, True: chance} for label, chance in chances.items()}

@@ -6,6 +6,7 @@ from river import base
 
 from streamtext.models.algorithms import NaiveBayes
 from streamtext.river.bags import Bagger
+from streamtext.river.documents import document_of
 from streamtext.text.features import Features
 
 
@@ -35,10 +36,10 @@ class TextFeatures(base.Transformer):
 
     def learn_one(self, x: Any) -> None:
         if self._seen is not None:
-            self._seen.learn_one(x if self.on is None else x[self.on], "text")
+            self._seen.learn_one(document_of(x, self.on), "text")
 
     def transform_one(self, x: Any) -> dict[Any, float]:
-        document = x if self.on is None else x[self.on]
+        document = document_of(x, self.on)
         if self._seen is None:
             return self._bagger.bag(document)
         scanner = self._seen._kernel.scanner

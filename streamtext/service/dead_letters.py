@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import os
+import re
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from streamtext.engine import Rejected
 from streamtext.engine.pacing import uninterrupted
@@ -25,15 +27,33 @@ _MOST_BYTES = 64 << 20
 _TOPIC_S = 3.0
 _RETRY_S = 10.0
 
-Letter = tuple[str, bytes]
-"""An origin and a line of JSON."""
+MAX_BYTES = 32_000_000
+"""The default size of the file, past which records that a topic still holds are not copied."""
+
+_TOPIC_ORIGIN = re.compile(r"[\w.-]+:[0-9]+:[0-9]+")
+_JOURNAL_ORIGIN = re.compile("journal:[0-9a-f]{12}:")
+
+
+class Letter(NamedTuple):
+    origin: str
+    reason: str
+    line: bytes
+    """Of JSON."""
+
+    def shortened(self) -> "Letter":
+        """Without the record, if that can be read again from its topic."""
+        if not _TOPIC_ORIGIN.fullmatch(self.origin) or _JOURNAL_ORIGIN.match(self.origin):
+            return self
+        fields = {"origin": self.origin, "reason": self.reason}
+        return self._replace(line=decoding.encode(fields) + b"\n")
 
 
 class DeadLetters:
     """They go to `topic` if there is one. The file takes all that the topic does not take whole."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, max_bytes: int = MAX_BYTES) -> None:
         self.path = path
+        self.max_bytes = max_bytes
         self.error: str | None = None
         """Why letters are waiting, until they no longer are."""
         self.topic: Writer | None = None
@@ -41,11 +61,11 @@ class DeadLetters:
         self._letters: list[Letter] = []
         self._size = 0
         self._flushing = asyncio.Lock()
-        self._announced = False
+        self._announced = self._full = False
 
     async def add(self, rejected: Rejected) -> None:
         line = line_of(rejected)
-        self._letters.append((rejected.origin or "", line))
+        self._letters.append(Letter(rejected.origin or "", rejected.reason, line))
         self._size += len(line)
         if self._size >= _FLUSH_BYTES and self.error is None:
             with suppress(SnapshotError):
@@ -67,9 +87,9 @@ class DeadLetters:
     async def _flush(self) -> None:
         async with self._flushing:
             letters = list(self._letters)
-            if lines := [line for _, line in await self._offer(letters)]:
+            if unsent := await self._offer(letters):
                 try:
-                    await asyncio.to_thread(_append, self.path, lines)
+                    await asyncio.to_thread(self._write, unsent)
                 except OSError as error:
                     self.error = f"cannot keep bad records in {self.path}: {error.strerror}"
                     raise SnapshotError(f"{self.error}; no snapshot can pass them") from error
@@ -77,8 +97,31 @@ class DeadLetters:
                     self._announced = True
                     log.warning("records that are set aside are kept in %s", self.path)
             del self._letters[: len(letters)]
-            self._size -= sum(len(line) for _, line in letters)
+            self._size -= sum(len(letter.line) for letter in letters)
             self.error = None
+
+    def _write(self, letters: list[Letter]) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            _append(self.path, self._lines(letters, self.max_bytes))
+        except OSError:  # the disk may still have room for their origins
+            _append(self.path, self._lines(letters, 0))
+
+    def _lines(self, letters: list[Letter], whole_up_to: int) -> list[bytes]:
+        """Past the limit a topic's letters are their origins; past twice that, only counted."""
+        size = self.path.stat().st_size if self.path.exists() else 0
+        # Most of a small disk is left to the snapshots.
+        whole_up_to = min(whole_up_to, (size + shutil.disk_usage(self.path.parent).free) // 4)
+        lines = []
+        for letter in letters:
+            kept = letter if size + len(letter.line) <= whole_up_to else letter.shortened()
+            if kept is not letter and not self._full:
+                self._full = True
+                log.warning("%s is full, so a topic's bad records stay only there", self.path)
+            if kept is letter or size < 2 * self.max_bytes:
+                lines.append(kept.line)
+                size += len(kept.line)
+        return lines
 
     async def _offer(self, letters: list[Letter]) -> list[Letter]:
         """Send letters to the topic. Returns those that it does not hold whole."""
@@ -87,7 +130,7 @@ class DeadLetters:
         try:
             async with asyncio.timeout(_TOPIC_S):
                 parcel = await self.topic.parcel()
-            cut = [letter for letter in letters if not _pack(parcel, *letter)]
+            cut = [letter for letter in letters if not _pack(parcel, letter.origin, letter.line)]
             await self.topic.deliver(parcel, _TOPIC_S)
         except (StreamtextError, TimeoutError) as error:
             cause = str(error) or "no answer"
@@ -110,12 +153,16 @@ def _pack(parcel: "Parcel", origin: str, line: bytes) -> bool:
 
 
 def _append(path: Path, lines: list[bytes]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     # It holds users' text, so only its owner may read it.
-    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         size = file.tell()
         if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            file.write(b"\n")  # a crash or a full disk cut the last line short
-        file.write(b"".join(lines))
-        file.flush()
-        os.fsync(file.fileno())
+            lines = [b"\n", *lines]  # a crash cut the last line short
+        rest = memoryview(b"".join(lines))
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)  # leave the room to the snapshot
+            raise

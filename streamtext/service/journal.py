@@ -8,11 +8,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 from streamtext.engine import Engine, Rejected
 from streamtext.engine.pacing import uninterrupted
 from streamtext.errors import ConfigError, SourceError
+from streamtext.models.settings import MAX_WEIGHT
 from streamtext.records import ExampleParser, Layout, Messages
 from streamtext.service.journal_files import Entry, JournalFiles
 from streamtext.snapshot import Positions, Span
@@ -38,7 +40,7 @@ class Journal:
         self.caught_up = asyncio.Event()
         self._engine = engine
         self._checkpoints = engine.checkpoints
-        self._parser = ExampleParser(layout)
+        self._parser = ExampleParser(replace(layout, max_weight=MAX_WEIGHT))  # checked on entry
         self._files = JournalFiles(engine.checkpoints.file.sibling("journal"))
         self._waiting: asyncio.Queue[_Submission] = asyncio.Queue()
         self._unwritten = 0

@@ -17,7 +17,7 @@ from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout
 from streamtext.service.backups import Backups
-from streamtext.service.dead_letters import DeadLetters
+from streamtext.service.dead_letters import MAX_BYTES, DeadLetters
 from streamtext.service.journal import Journal
 from streamtext.service.status import Status
 from streamtext.snapshot.files import KEEP
@@ -38,6 +38,7 @@ class Service:
 
     backup: an fsspec URL to which snapshots are copied, and from which a missing one comes.
     dead_letter_file: where bad records are kept; beside the snapshot by default.
+    dead_letter_bytes: that file's size, past which a topic's records are kept by origin alone.
     status_every_s: how often to log a status line; None for never.
     The rest are as for `Engine`.
     """
@@ -53,6 +54,7 @@ class Service:
         backup: str | None = None,
         layout: Layout | None = None,
         dead_letter_file: str | os.PathLike[str] | None = None,
+        dead_letter_bytes: int = MAX_BYTES,
         snapshot_every_s: float | None = 60.0,
         keep: int = KEEP,
         min_confidence: float = 0.0,
@@ -70,7 +72,9 @@ class Service:
         self.url: str | None = None
         """Of the HTTP server, once it listens."""
         self.reply_latency = Latency()
-        self._dead_letters = DeadLetters(Path(dead_letter_file or f"{snapshot}.dead-letters.jsonl"))
+        self._dead_letters = DeadLetters(
+            Path(dead_letter_file or f"{snapshot}.dead-letters.jsonl"), dead_letter_bytes
+        )
         self.engine = Engine(
             model,
             snapshot=snapshot,

@@ -1,9 +1,10 @@
 """A model, with the positions it has read up to, as one checksummed JSON document."""
 
 import os
-import threading
 
+from streamtext import interrupts
 from streamtext.errors import DamagedSnapshot
+from streamtext.models import locks
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.snapshot import document
@@ -13,7 +14,9 @@ from streamtext.text.plugins import Plugin
 
 __all__ = ["Positions", "SnapshotFile", "Span", "load", "save", "to_bytes"]
 
-_saving = threading.Lock()  # threads that save to one path take turns; processes are refused
+_saving = locks.new_lock(
+    compiled=True
+)  # threads that save to one path take turns; processes are refused
 
 
 def load(
@@ -48,7 +51,7 @@ def load(
 
 def save(model: Model, path: str | os.PathLike[str], *, sample: bool = True) -> None:
     """Write `model` to `path` atomically, keeping the snapshots before it."""
-    with _saving, SnapshotFile(path) as file:
+    with interrupts.deferred(), _saving, SnapshotFile(path) as file:
         file.save(model, sample=sample)
 
 

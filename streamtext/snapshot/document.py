@@ -16,11 +16,12 @@ from typing import Any
 from streamtext.errors import BadRecord, ConfigError, DamagedSnapshot, SnapshotError
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe, require_agreement
+from streamtext.models.settings import Settings
 from streamtext.snapshot.positions import Positions
 from streamtext.text.buffers import breathe
 from streamtext.text.slices import Slices
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CLOSING_BYTES = 256
 """The checksum is within so many bytes of the end."""
 
@@ -180,7 +181,12 @@ def restore(state: dict[str, Any], into: Model | Recipe, name: str) -> Model:
         else:
             model = into
             require_agreement(model, state)
-            model.restore(state)
+            # The default cap is nobody's choice, so it must not cost features.
+            if not model.restore(state) and model.settings["max_bytes"] == Settings.max_bytes:
+                raise ConfigError(
+                    "it does not fit under the default memory cap; make the model with "
+                    f"max_bytes={state['settings']['max_bytes']}, or pass load(path)"
+                )
         Positions(model.context.get("positions", {}))
     except ConfigError as error:
         raise ConfigError(f"{name}: {error}") from None

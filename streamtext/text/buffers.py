@@ -1,4 +1,7 @@
-"""Flat typed arrays that both compiled and interpreted code can index."""
+"""Flat typed arrays that both compiled and interpreted code can index.
+
+Models call this in the middle of a change. It is compiled so that no signal handler can run there.
+"""
 
 import mmap
 import struct
@@ -11,6 +14,7 @@ Buffer: TypeAlias = Any
 
 _MAPPED_FROM = 1 << 18
 _COPY_STEP = 1 << 21
+_MAIN_THREAD = threading.main_thread().ident
 _POPULATE = getattr(mmap, "MAP_POPULATE", 0)  # Linux only
 
 
@@ -42,5 +46,5 @@ def breathe() -> None:
 
     The main thread keeps going: it is the event loop's, which others make way for.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if threading.get_ident() != _MAIN_THREAD:
         time.sleep(0)

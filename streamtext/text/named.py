@@ -52,7 +52,11 @@ def _bounded(named: list[tuple[str, float]]) -> list[tuple[str, float]]:
 
 def _valued(name: str, value: Any) -> tuple[str, float]:
     if isinstance(value, str):
-        return f"{name}={value}", 1.0
+        raise BadRecord(
+            f"a dict holds feature values, but {name[:40]!r} is a string; "
+            "pass the text itself, or (text, metadata)",
+            "features",
+        )
     try:
         if abs(number := float(value or 0)) <= MAX_VALUE:
             return name, number

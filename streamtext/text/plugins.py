@@ -7,7 +7,7 @@ group `streamtext.plugins`; any other callable has to be passed in again.
 from collections.abc import Callable
 from typing import Any
 
-from streamtext.errors import ConfigError
+from streamtext.errors import BadRecord, ConfigError, ReentrantCall
 
 Plugin = str | Callable[..., Any]
 
@@ -38,3 +38,14 @@ def resolve(plugin: Plugin, role: str) -> Callable[..., Any]:
         )
     made: Callable[..., Any] = installed[name].load()(argument)
     return made
+
+
+def call(function: Callable[[str], Any], text: str, role: str) -> Any:
+    """What a tokenizer or stemmer makes of `text`. If it fails, the record is a bad one."""
+    try:
+        return function(text)
+    except (BadRecord, ReentrantCall):
+        raise
+    except Exception as error:
+        # Only its kind: the message may quote the text.
+        raise BadRecord(f"the {role} raised {type(error).__name__}", role) from error

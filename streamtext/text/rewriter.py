@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from streamtext.errors import BadRecord
 from streamtext.text import plugins
 from streamtext.text.features import Features
+from streamtext.text.named import kind_of
 from streamtext.text.tokenizer import Tokenizer
 from streamtext.text.tokens import Tokens
 from streamtext.text.vocabulary import Vocabulary
@@ -47,8 +49,10 @@ class Rewriter:
     def _form(self, word: str) -> str | None:
         if word in self.stop_words or (self.allowed is not None and word not in self.allowed):
             return ""
-        stem = word if self.stemmer is None else str(self.stemmer(word))
-        return None if stem == word else stem
+        stem = word if self.stemmer is None else plugins.call(self.stemmer, word, "stemmer")
+        if not isinstance(stem, str):
+            raise BadRecord(f"the stemmer gave {kind_of(stem)}; expected a string", "stemmer")
+        return None if stem == word else str(stem)
 
 
 def _as_tokens(words: Iterable[str], tokenizer: Tokenizer) -> set[str]:

@@ -1,4 +1,5 @@
 cimport cython
+cimport streamtext.text.tokens as keys
 from streamtext.text.derived cimport Deriver
 from streamtext.text.rewriter cimport Rewriter
 from streamtext.text.tokenizer cimport Tokenizer
@@ -20,16 +21,24 @@ cdef class Scanner:
     cdef Tokens tokens
     cdef Vector vector
     cdef Py_ssize_t ngrams, sequence
-    cdef bint once, allow_negative
+    cdef bint once, allow_negative, reading
+    cdef unsigned long long hashed
     cdef list values
 
     cpdef Vector scan(self, object document, bint learning)
     cdef Vector encode(self, bint learning)
 
-    @cython.locals(text=str, name=str, value=double)
     cdef void read(self, object document)
+    cdef inline void require_idle(self)
+    @cython.locals(text=str, name=str, value=double)
+    cdef void _read(self, object document)
+    cdef unsigned long long token_hash(self) noexcept
+    @cython.locals(first=Py_ssize_t, i=Py_ssize_t, total="unsigned long long", value="unsigned long long", name="unsigned long long")
+    cdef unsigned long long fingerprint(self) except? 0
 
-    @cython.locals(tokens=Tokens, vector=Vector, most=Py_ssize_t, i=Py_ssize_t)
+    @cython.locals(most=Py_ssize_t)
+    cdef inline void reserve(self)
+    @cython.locals(tokens=Tokens, vector=Vector, i=Py_ssize_t)
     cdef Vector look_up(self, bint grow)
 
     cpdef list words(self, str text)

@@ -1,7 +1,8 @@
 """Turns a document into a vector of feature ids: the one path that every model reads text by."""
 
-from streamtext.errors import BadRecord
+from streamtext.errors import BadRecord, ReentrantCall
 from streamtext.text import named
+from streamtext.text import tokens as keys
 from streamtext.text.derived import Deriver
 from streamtext.text.features import Features
 from streamtext.text.rewriter import Rewriter
@@ -43,6 +44,8 @@ class Scanner:
         self.vector = Vector()
         self.sequence = 0  # how many of the tokens are the text's own, in its order
         self.values: list[float] | None = None  # of the named features, which are the last tokens
+        self.reading = False
+        self.hashed = 0  # the tokens' hash, once it has been asked for
 
     def scan(self, document: object, learning: bool) -> Vector:
         """The document's vector. Only `learning` adds features and counts the document."""
@@ -60,7 +63,24 @@ class Scanner:
 
     def read(self, document: object) -> None:
         """Fill `tokens`. Whatever is wrong with a document shows here, before any change."""
+        self.require_idle()
+        self.reading = True
+        try:
+            self._read(document)
+        finally:
+            self.reading = False
+
+    def require_idle(self) -> None:
+        """A call from inside `read` would overwrite the tokens that it is working on."""
+        if self.reading:
+            raise ReentrantCall(
+                "the model was called while it was reading a text; "
+                "a tokenizer, stemmer or signal handler must not call its own model"
+            )
+
+    def _read(self, document: object) -> None:
         self.values = extra = None
+        self.hashed = 0
         if type(document) is str:
             text = document
         else:
@@ -81,16 +101,38 @@ class Scanner:
                 self.tokens.add_text(name)
                 self.values.append(value)
 
+    def token_hash(self) -> int:
+        """Of all that `read` found, in order. It is the same in every process."""
+        if not self.hashed:
+            self.hashed = self.tokens.fingerprint(self.tokens.count)
+        return self.hashed
+
+    def fingerprint(self) -> int:
+        """As `token_hash`, but named features count with their values, and in any order."""
+        if self.values is None:
+            return self.token_hash()
+        first = self.tokens.count - len(self.values)
+        total = self.tokens.fingerprint(first)
+        for i in range(first, self.tokens.count):
+            value = hash(self.values[i - first]) & keys.MASK
+            name = self.tokens.hash_of(self.tokens.starts[i], self.tokens.ends[i], 0)
+            total = (total + keys.stir(name ^ keys.stir(value))) & keys.MASK
+        return total
+
+    def reserve(self) -> None:
+        """Make room in the vocabulary for what `read` found. A hashtag is spelled twice."""
+        most = self.tokens.count + self.sequence * (self.ngrams - 1)
+        self.vocabulary.reserve(most, 2 * self.tokens.used)
+
     def look_up(self, grow: bool) -> Vector:
         """The unweighted vector of what `read` found."""
         tokens, vector = self.tokens, self.vector
-        most = tokens.count + self.sequence * (self.ngrams - 1)
-        vector.reserve(most)
+        vector.reserve(tokens.count + self.sequence * (self.ngrams - 1))
         vector.length = self.sequence
         vector.first_new = self.vocabulary.size
         vector.unknown = vector.missing = 0
         if grow:
-            self.vocabulary.reserve(most, 2 * tokens.used)  # a hashtag is spelled twice
+            self.reserve()
         self.vocabulary.look_up(tokens, self.sequence, self.ngrams, vector, grow)
         if self.values is not None:
             vector.length += len(self.values)

@@ -12,6 +12,7 @@ cdef class Table:
     @cython.locals(at=Py_ssize_t)
     cdef void prepare(self, Py_ssize_t start, Py_ssize_t stop) noexcept
 
+    @cython.locals(stride=Py_ssize_t)
     cdef Py_ssize_t stride_for(self, Py_ssize_t width) noexcept
 
     @cython.locals(stride=Py_ssize_t, cells="double[::1]", row=Py_ssize_t, column=Py_ssize_t)

@@ -27,14 +27,19 @@ class Table:
             at += max(self.stride, _PAGE)
 
     def stride_for(self, width: int) -> int:
-        """Wide rows get spare columns, so that each new label does not move the whole table."""
-        if width <= self.stride:
-            return self.stride
-        return width if width <= 8 else width + width // 8
+        """Wide rows get spare columns, so that each new label does not move the whole table.
+
+        It depends on the width alone, so a loaded model takes the memory that the saved one did.
+        """
+        stride = 0
+        while stride < width:
+            stride += 1
+            stride += stride // 8 if stride > 8 else 0
+        return stride
 
     def widen(self, width: int, rows: int) -> None:
         stride = self.stride_for(width)
-        if stride > self.stride:
+        if stride != self.stride:
             cells = zeros("d", self.capacity * stride + BLOCK)
             for row in range(rows):
                 for column in range(self.width):
@@ -53,6 +58,7 @@ class Table:
             self.cells[row * self.stride + self.width] = 0
             if row & BREATH == BREATH:
                 breathe()
+        self.widen(self.width, rows)
 
     def remap(self, targets: Buffer, rows: int) -> None:
         """Move each row to its target, which is never later; -1 drops it."""

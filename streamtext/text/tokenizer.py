@@ -74,12 +74,12 @@ class Tokenizer:
             return self._link(tokens, end, key)
         return end
 
-    def _split_custom(self, text: str, tokens: Tokens) -> None:
+    def custom_tokens(self, text: str) -> list[object]:
         assert self.custom is not None
-        try:
-            found = list(self.custom(text))
-        except Exception as error:
-            raise BadRecord(f"the tokenizer raised {error!r}", "tokenizer") from error
+        return list(self.custom(text))
+
+    def _split_custom(self, text: str, tokens: Tokens) -> None:
+        found = plugins.call(self.custom_tokens, text, "tokenizer")
         tokens.clear(len(text))
         for token in found:
             if not isinstance(token, str):

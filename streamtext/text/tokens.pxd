@@ -39,4 +39,4 @@ cdef class Tokens:
     cdef int move(self, Py_ssize_t source, Py_ssize_t target) except -1
 
     @cython.locals(total="unsigned long long", spelled="unsigned long long", odd="unsigned long long", key="unsigned long long", i=Py_ssize_t)
-    cdef unsigned long long fingerprint(self) noexcept
+    cdef unsigned long long fingerprint(self, Py_ssize_t count) noexcept

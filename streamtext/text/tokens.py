@@ -153,10 +153,10 @@ class Tokens:
         self.ends[target] = self.ends[source]
         return target
 
-    def fingerprint(self) -> int:
-        """A hash of the tokens in their order that is the same in every process."""
+    def fingerprint(self, count: int) -> int:
+        """A hash of the first `count` tokens in their order that is the same in every process."""
         total, spelled, odd = 0, LETTERS, STIR
-        for i in range(self.count):
+        for i in range(count):
             key = self.keys[i]
             if key >= spelled:
                 key = self.hash_of(self.starts[i], self.ends[i], 0)

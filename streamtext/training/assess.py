@@ -11,6 +11,7 @@ from streamtext.errors import BadRecord, ConfigError
 from streamtext.evaluation import methods
 from streamtext.evaluation.figures import Figures
 from streamtext.evaluation.report import Evaluation
+from streamtext.models.arguments import as_examples, refuse_indicator_matrix
 from streamtext.models.batches import Batch, Rejected
 from streamtext.models.model import Model
 from streamtext.models.settings import require_number
@@ -147,17 +148,26 @@ def evaluate(
     keep_order: bool = False,
     explain: bool = False,
 ) -> Figures:
-    """The report that `streamtext evaluate --json` prints. Only copies of `model` learn."""
+    """The report that `streamtext evaluate --json` prints. `model` itself learns nothing.
+
+    Folds and hold-outs start from an empty model with its settings; test-then-train, from a copy.
+    """
     method = Method(delay=delay, hold_out=hold_out, folds=folds, learn=learn, keep_order=keep_order)
-    batch = Batch(list(texts), list(labels), None if weights is None else list(weights))
-    if {len(batch.labels), len(batch.weights or batch.texts)} != {len(batch.texts)}:
-        raise ValueError(f"there are {len(batch.texts)} texts, but not as many labels or weights")
+    batch = Batch(*as_examples(texts, labels, weights))
+    refuse_indicator_matrix(batch.labels)
     batch.trace = lambda index: (f"item {index}", None)
 
     def refuse(rejected: Rejected) -> None:
         raise BadRecord(f"{rejected.origin}: {rejected.message}", rejected.reason)
 
     def make() -> Model:
+        if hold_out or folds:
+            return model.clone()
         return copy.copy(model) if learn else model
 
-    return assess(make, [batch], method, explain=explain, on_error=refuse)
+    report = assess(make, [batch], method, explain=explain, on_error=refuse)
+    if model.examples and not (hold_out or folds):
+        report["notes"].append(
+            f"the model had learned {model.examples:,} examples; any tested here flatter it"
+        )
+    return report

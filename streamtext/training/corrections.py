@@ -44,7 +44,9 @@ class FileCorrection:
         columns = [] if self.to_field is None else [self.to_field]
         before, read, fresh = self.examples, 0, False
         with warnings.catch_warnings(action="ignore", category=InexactWarning):
-            for batch in file.batches(done, again=again or bool(sources), columns=columns):
+            for batch in file.batches(
+                done, again=again or bool(sources), overlapping=True, columns=columns
+            ):
                 self._correct(batch)
                 for span in batch.spans:
                     done.add(span)
@@ -99,7 +101,7 @@ def _sources(file: InputFile, positions: Positions) -> list[str]:
     """The positions that stand for one whole learning of exactly this file, if there was one."""
     if not (file.is_file or file.is_folder):
         return []
-    if next(file.batches(positions), None) is not None and file.learned:
+    if next(file.batches(positions, overlapping=True), None) is not None and file.learned:
         raise ConfigError(
             f"the model has learned only the first {file.learned:,} records of {file.name}; "
             "finish learning it first, or unlearn a file of just those"

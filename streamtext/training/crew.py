@@ -41,8 +41,7 @@ class _Shard:
         self._reset()
 
     def _reset(self) -> None:
-        make: Any = type(self._like)
-        self._model: Model = make(self._like.features, **self._like.settings)
+        self._model = self._like.clone()
         self._positions = Positions({})
         self._share = Share()
         # Sent only when asked for: two processes that both write could wait on each other.

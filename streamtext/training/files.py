@@ -50,6 +50,7 @@ class FileLesson:
         self.layout = layout
         self.advance = advance
         self._hidden: list[str] = []
+        self._again = False
 
     def learn(self, *, again: bool = False, shuffle: bool | None = None) -> None:
         """With `shuffle` None, files are shuffled if their order would harm the model."""
@@ -61,7 +62,7 @@ class FileLesson:
         if again and not resumed:
             context["again"] = {"input": key, "earlier": list(run.positions)}
         if again or resumed:
-            self._hidden = context["again"]["earlier"]
+            self._hidden, self._again = context["again"]["earlier"], True
         if run.positions.next(SHUFFLE) is not None:
             if not self._learn_shuffled():
                 self._give_up_shuffle(again)
@@ -95,7 +96,7 @@ class FileLesson:
     def _told(self, file: InputFile, positions: Positions, passes: int = 1) -> Iterator[Batch]:
         """The file's batches, with progress and a word on what is learned already."""
         done, first = 0, True
-        for batch in file.batches(positions):
+        for batch in file.batches(positions, overlapping=self._again):
             if first and file.learned:
                 log.info("%s: going on after %s learned records", file.name, f"{file.learned:,}")
             self.advance((file.done - done) // passes)
@@ -111,7 +112,9 @@ class FileLesson:
         lasting = [file for file in files if file.is_file or file.is_folder]
 
         def labels() -> Iterator[Any]:
-            batches = (batch for file in lasting for batch in file.batches(self._view()))
+            batches = (
+                batch for file in lasting for batch in file.batches(self._view(), overlapping=True)
+            )
             for number, batch in enumerate(batches):
                 if not isinstance(batch, Unparsed):
                     yield from batch.labels

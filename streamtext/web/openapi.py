@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from streamtext.models.settings import MAX_WEIGHT, MIN_WEIGHT
+from streamtext.models.settings import MIN_WEIGHT
 from streamtext.records import Layout
 from streamtext.text.named import MAX_TEXT
 from streamtext.version import VERSION
@@ -68,7 +68,7 @@ def _messages(layout: Layout) -> Schema:
         layout.weight_field or "weight": {
             "type": "number",
             "minimum": MIN_WEIGHT,
-            "maximum": MAX_WEIGHT,
+            "maximum": layout.max_weight,
         },
         layout.action_field or "action": {"enum": ["learn", "unlearn", "relabel", "drop_label"]},
         "old_label": _of(_LABEL, "For relabel."),

@@ -82,12 +82,12 @@ def test_learning_nothing_or_ids_is_a_failure_that_writes_no_model(folder, rows,
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_fault_in_the_input_loses_nothing_once_it_is_mended(folder, jobs):
-    whole = write(folder / "c.jsonl", [*ROWS[:500], ("café", "neutral"), *ROWS[500:]])
+    whole = write(folder / "c.jsonl", [*ROWS[:500], *[("café", "neutral")] * 10, *ROWS[500:]])
     good = whole.read_bytes().replace(b"\\u00e9", "é".encode())
     whole.write_bytes(good.decode().encode("cp1252"))
     assert "c.jsonl:501" in learn(whole, "--jobs", jobs, status=1).stderr
     learn(whole, "--jobs", jobs, "--encoding", "cp1252")
-    assert_holds("m", [*ROWS, ("café", "neutral")])
+    assert_holds("m", [*ROWS, *[("café", "neutral")] * 10])
 
 
 def test_earlier_files_are_kept_when_a_later_one_does_not_fit(folder):

@@ -7,7 +7,7 @@ from aiokafka import AIOKafkaConsumer
 from brokers import until
 from serving import examples, logs, requests, terminate
 
-from streamtext import SourceError, load
+from streamtext import NaiveBayes, SourceError, load
 from streamtext.kafka import group
 
 pytestmark = pytest.mark.compiled_only
@@ -112,7 +112,10 @@ async def test_replicas_share_the_requests_and_each_learns_everything(rig, tmp_p
 
 
 async def test_a_restarted_replica_does_not_wait_for_its_killed_self(rig):
-    options = {"client_id": group.replica_name(rig.path), "session_timeout_ms": 600_000}
+    options = {
+        "client_id": group.client_name(rig.path, rig.train, NaiveBayes()),
+        "session_timeout_ms": 600_000,
+    }
     ghost = AIOKafkaConsumer(
         rig.requests,
         bootstrap_servers=rig.broker.address,

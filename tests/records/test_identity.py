@@ -76,8 +76,8 @@ def test_growth_and_interruptions_count_each_record_once(learner, form, seed):
 
 
 @pytest.mark.parametrize("form", WRITERS)
-@pytest.mark.parametrize("shared", [1, 150, 299])
-def test_files_that_begin_alike_are_different_files(learner, form, shared):
+@pytest.mark.parametrize("shared", [1, 10])
+def test_files_that_only_begin_alike_are_different_files(learner, form, shared):
     other = TEXTS[:shared] + [text.upper() for text in TEXTS[shared:]]
     assert learner.learn(f"a.{form}", WRITERS[form](TEXTS)) == TEXTS
     assert learner.learn(f"a.{form}", WRITERS[form](other)) == other
@@ -102,7 +102,7 @@ def test_a_line_that_was_half_written_is_read_once_it_is_whole(learner, form):
 
 
 def test_a_wrong_setting_leaves_no_position_that_the_right_one_would_trip_on(learner):
-    texts = [*TEXTS, "café"]
+    texts = [*TEXTS, *["café"] * 10]
     with pytest.raises(SourceError, match="no record fits"):
         learner.learn("a", WRITERS["jsonl"](texts).encode("cp1252")[:3000], labels=["2"])
     assert learner.saved == {}

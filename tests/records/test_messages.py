@@ -278,3 +278,33 @@ def test_each_example_is_traced_to_its_own_record(seed):
     assert batch.texts == list(map(str, kept))
     assert batch.weights == [values[n].get("weight", 1) for n in kept]
     assert [batch.trace(at)[0] for at in range(len(kept))] == [f"t:0:{n}" for n in kept]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"text_field": "payload.content"},
+        {"label_field": "sentiment"},
+        {"text_field": "payload.content", "label_field": "payload.label"},
+    ],
+)
+def test_a_message_with_a_label_is_never_skipped(fields):
+    parser = ExampleParser(Layout(skip_missing=True, **fields))
+    batch = parser.parse(Messages([b'{"text": "good", "label": "up"}', b'{"event": "delete"}']))
+    assert ([each.reason for each in batch.rejected], batch.skipped) == (["missing"], 1)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        b'{"schema": {"type": "string"}, "payload": "up"}',
+        b'\0\0\0\0\xc8"up"',
+        b'\0\0\0\0\x01{"schema": null, "payload": "up"}',
+    ],
+)
+@pytest.mark.parametrize("field", ["@key", "@header:label"])
+def test_keys_and_headers_are_unwrapped_as_values_are(key, field):
+    messages = Messages(
+        [b'{"text": "good"}'], key=lambda _: key, headers=lambda _: [("label", key)]
+    )
+    assert ExampleParser(Layout(label_field=field)).parse(messages).labels == ["up"]

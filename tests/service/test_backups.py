@@ -164,7 +164,7 @@ async def test_a_damaged_or_unfinished_backup_is_passed_over(store, tmp_path, ca
     whole = system.cat_file(older)
     for data, message in [
         (b"rubbish", "no backup in .* is good"),
-        (whole.replace(b'"version":1,', b'"version":9,', 1), "upgrade streamtext"),
+        (whole.replace(b'"version":2,', b'"version":9,', 1), "upgrade streamtext"),
     ]:
         system.pipe_file(older, data)
         with pytest.raises(SnapshotError, match=message):

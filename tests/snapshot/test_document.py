@@ -37,7 +37,7 @@ def plain(value):
 def test_any_json_parser_reads_a_snapshot_and_can_check_it():
     data = trained().to_bytes()
     parsed = json.loads(data)
-    assert (parsed["format"], parsed["version"], parsed["examples"]) == ("streamtext", 1, 60)
+    assert (parsed["format"], parsed["version"], parsed["examples"]) == ("streamtext", 2, 60)
     assert sealed(body_of(data)) == data
     assert plain(document.decode(data, "it")) == parsed
 

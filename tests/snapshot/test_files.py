@@ -168,9 +168,9 @@ def test_two_damaged_give_way_to_the_third_and_three_stop_the_start(path):
 
 def test_a_newer_version_is_refused_and_not_taken_for_damage(path):
     saved(path, 1, 2)
-    newer = path.read_bytes().replace(b'"version":1,', b'"version":2,', 1)
+    newer = path.read_bytes().replace(b'"version":2,', b'"version":3,', 1)
     path.write_bytes(newer)
-    with pytest.raises(SnapshotError, match=r"version 2.*upgrade"):
+    with pytest.raises(SnapshotError, match=r"version 3.*upgrade"):
         opened(path)
     assert path.read_bytes() == newer
 

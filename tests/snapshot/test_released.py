@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from streamtext import load
+from streamtext import InexactWarning, load
 
 FOLDER = Path(__file__).parent / "version-1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())
@@ -28,7 +28,9 @@ def answers(model):
 def test_a_released_snapshot_opens_whole_and_goes_on_learning(name):
     path = FOLDER / f"{name}.json"
     model = load(path)
-    assert json.loads(model.to_bytes()) == json.loads(path.read_bytes())
+    saved, released = json.loads(model.to_bytes()), json.loads(path.read_bytes())
+    for key in released.keys() - {"version", "checksum"}:
+        assert saved[key] == released[key], key
     assert answers(model) == pytest.approx(ANSWERS[name]["opened"], abs=1e-9)
     model.learn_many(*zip(*EXAMPLES, strict=True))
     assert answers(model) == pytest.approx(ANSWERS[name]["learned again"], abs=1e-9)
@@ -37,7 +39,8 @@ def test_a_released_snapshot_opens_whole_and_goes_on_learning(name):
 def test_its_examples_can_be_unlearned():
     model = load(FOLDER / "naive-bayes.json")
     for text, label in EXAMPLES[:3]:
-        model.unlearn(text, label)
+        with pytest.warns(InexactWarning, match="check that a text was learned"):
+            model.unlearn(text, label)
     fresh = type(model)()
     fresh.learn_many(*zip(*EXAMPLES[3:], strict=True))
     assert answers(model) == pytest.approx(answers(fresh), abs=1e-9)

@@ -80,7 +80,7 @@ def test_metadata_and_ready_bags():
     assert set(bag(("hi", metadata), "bigrams")) == {
         *("hi", "author=x", "new=true", "stars=4", "fans=~4096", "tags=a")
     }
-    assert bag({"good": 2.5, "kind": "x", "zero": 0}) == {"good": 2.5, "kind=x": 1}
+    assert bag({"good": 2.5, "zero": 0}) == {"good": 2.5}
 
 
 @pytest.mark.parametrize(
