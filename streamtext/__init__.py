@@ -10,13 +10,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from streamtext.errors import (
-    BadRecord,
-    ConfigError,
-    SnapshotError,
-    SourceError,
-    StreamtextError,
-)
+from streamtext.errors import BadRecord, ConfigError, SnapshotError, SourceError, StreamtextError
 from streamtext.models.algorithms import (
     Blend,
     LinearSVM,
@@ -32,11 +26,11 @@ from streamtext.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from streamtext.engine import Engine, Example, Rejected
+    from streamtext.evaluation.assess import evaluate
     from streamtext.goml import from_goml
     from streamtext.kafka import Cluster, Topics
-    from streamtext.models.adaptive import Adaptive
+    from streamtext.models.drift.adaptive import Adaptive
     from streamtext.service import Service
-    from streamtext.training.assess import evaluate
 
 __all__ = [
     "Adaptive",
@@ -68,11 +62,11 @@ __all__ = [
 
 # Importing asyncio takes longer than all the rest, and scoring a file does not need it.
 _LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine") | {
-    "Adaptive": "streamtext.models.adaptive",
+    "Adaptive": "streamtext.models.drift.adaptive",
     "Cluster": "streamtext.kafka",
     "Topics": "streamtext.kafka",
     "Service": "streamtext.service",
-    "evaluate": "streamtext.training.assess",
+    "evaluate": "streamtext.evaluation.assess",
     "from_goml": "streamtext.goml",
 }
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from streamtext.errors import BadRecord, ConfigError, SnapshotError
 from streamtext.models.algorithms import NaiveBayes
-from streamtext.models.label_rule import key_of
+from streamtext.models.core.label_rule import key_of
 from streamtext.text.features import Features
-from streamtext.text.goml import tokenizer
+from streamtext.text.tokenize.goml import tokenizer
 
 SCORINGS: dict[str, dict[str, Any]] = {
     "goml": {"variant": "goml", "smoothing": "uniform", "calibrate": False},

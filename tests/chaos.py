@@ -94,7 +94,7 @@ async def restart(broker, hard):
 
 
 async def disturb(rig, replicas, seed, faults, restarts, tally):
-    async def trouble(number, replica):
+    async def health(number, replica):
         chance = random.Random(f"{seed}/{number}")
         for _ in range(number, faults, len(replicas)):
             await replica.suffer(chance, tally)
@@ -109,7 +109,7 @@ async def disturb(rig, replicas, seed, faults, restarts, tally):
     async with asyncio.TaskGroup() as group:
         group.create_task(trouble_broker())
         for number, replica in enumerate(replicas):
-            group.create_task(trouble(number, replica))
+            group.create_task(health(number, replica))
 
 
 async def campaign(broker, folder, seed, faults, restarts, replicas=3):

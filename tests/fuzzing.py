@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 
 from streamtext import BadRecord, ConfigError, SnapshotError, load
-from streamtext.evaluation.scoreboard import Scoreboard
+from streamtext.metrics.stream_metrics import StreamMetrics
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.recipe import Recipe
 from streamtext.snapshot import Positions, Span
@@ -113,7 +113,7 @@ def scanner_case(seed):
 
 def _scored(model, text):
     """The model's saved figures, as an engine takes them up, with three more examples."""
-    board = Scoreboard(model.context.get("metrics"))
+    board = StreamMetrics(model.attachments.get("metrics"))
     board.add(model.test_then_learn([text] * 3, ["x", True, 1]))
     model.learn_many([text], ["new"], on_error=lambda *_: None)
     board.lifetime(), board.recent()
@@ -123,7 +123,7 @@ def _scored(model, text):
 @cache
 def _sound_state(algorithm, seed):
     model = _trained(random.Random(seed), algorithm)
-    model.context["metrics"] = _scored(model, "good text").state()
+    model.attachments["metrics"] = _scored(model, "good text").state()
     Positions.of(model).add(Span("kafka:topic:0", 0, 20))
     state = json.loads(model.to_bytes())
     del state["checksum"]

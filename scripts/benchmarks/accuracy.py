@@ -9,7 +9,7 @@ from statistics import mean
 from benchmarks import peers
 from benchmarks.harness import corpus, records
 from streamtext import Model
-from streamtext.evaluation.scoreboard import Scoreboard
+from streamtext.metrics.stream_metrics import StreamMetrics
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Outcomes
 
@@ -29,7 +29,7 @@ def tables() -> Iterator[list[list[str]]]:
 
 
 def figure(outcomes: Outcomes, name: str = "accuracy") -> float:
-    board = Scoreboard()
+    board = StreamMetrics()
     board.add(outcomes)
     return 100 * board.lifetime()[name]
 

@@ -13,8 +13,8 @@ from river import feature_extraction, metrics, naive_bayes
 from benchmarks.harness import Row, corpus, corpus_path, cpu_seconds, process_seconds
 from streamtext import NaiveBayes
 from streamtext import river as bridge
-from streamtext.evaluation.scoreboard import Scoreboard
-from streamtext.training.assess import evaluate
+from streamtext.evaluation.assess import evaluate
+from streamtext.metrics.stream_metrics import StreamMetrics
 
 _CORPUS = "sentiment140_100k"
 _FOR_RIVER = 10_000
@@ -53,5 +53,5 @@ def run() -> Iterator[Row]:
     model = NaiveBayes()
     starts = range(0, len(texts), 300)
     slices = [model.test_then_learn(texts[i : i + 300], labels[i : i + 300]) for i in starts]
-    kept = len(texts) / cpu_seconds(lambda: list(map(Scoreboard(detector="adwin").add, slices)))
+    kept = len(texts) / cpu_seconds(lambda: list(map(StreamMetrics(detector="adwin").add, slices)))
     yield Row("an engine's figures and drift alarms", kept, "test_then_learn alone", bare)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.harness import Row, piped, process_seconds, records
 from streamtext import load
-from streamtext.training.facts import digest
+from streamtext.jobs.summary import digest
 
 CORPUS = "tweeteval_sentiment"
 MILLION = 1_000_000

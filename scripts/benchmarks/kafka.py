@@ -70,11 +70,11 @@ class Contender:
     async def load(self, topic: str, values: list[bytes]) -> float:
         """Publish while the service is frozen. Returns its CPU time so far."""
         async with Writer(self.cluster, topic, None) as writer:
-            parcel = await writer.parcel()
+            outgoing = await writer.outgoing()
             for n in range(PARTITIONS):
-                parcel.add(n, [(None, value, ()) for value in values[n::PARTITIONS]])
+                outgoing.add(n, [(None, value, ()) for value in values[n::PARTITIONS]])
             self.process.send_signal(signal.SIGSTOP)
-            await writer.deliver(parcel, 60)
+            await writer.deliver(outgoing, 60)
         before = self.cpu_s()
         self.process.send_signal(signal.SIGCONT)
         return before

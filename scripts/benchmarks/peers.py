@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import cpu_seconds
 from streamtext import Features
-from streamtext.text.tokenizer import Tokenizer
+from streamtext.text.tokenize.tokenizer import Tokenizer
 
 
 def tokenized(texts: list[str]) -> list[str]:

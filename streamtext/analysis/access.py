@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from streamtext.models.gradient import Gradient
-from streamtext.models.kernel import Kernel
-from streamtext.models.label_rule import Label
-from streamtext.models.labels import Labels
+from streamtext.models.core.label_rule import Label
+from streamtext.models.core.labels import Labels
+from streamtext.models.core.pipeline import Pipeline
+from streamtext.models.linear.adagrad import AdaGrad
 
 
 def number(labels: Labels, label: Any) -> int:
@@ -22,26 +22,26 @@ def keys(labels: Labels) -> list[Label]:
     return labels.shown
 
 
-def totals(kernel: Kernel, features: list[int], length: int) -> tuple[list[float], float]:
+def totals(pipeline: Pipeline, features: list[int], length: int) -> tuple[list[float], float]:
     """How often the features occurred, and the examples' total weight.
 
     A linear model keeps no counts, but sums each feature's squared errors, divided by the length
     of its texts. Against the same sum for all examples, that estimates the count, if the texts
     had about `length` tokens.
     """
-    examples = kernel.labels.total_mass / kernel.labels.scale
-    table = kernel.learner.counted
-    unit = 1 / kernel.labels.scale
+    examples = pipeline.labels.total_mass / pipeline.labels.scale
+    table = pipeline.learner.counted
+    unit = 1 / pipeline.labels.scale
     if table is None:
-        assert isinstance(kernel.learner, Gradient)
-        linear = kernel.learner
+        assert isinstance(pipeline.learner, AdaGrad)
+        linear = pipeline.learner
         table = linear.table
         squares = 0.0
-        for c in range(kernel.labels.count):
+        for c in range(pipeline.labels.count):
             squares += linear.bias_squares.of[c]
         unit = examples * (length + 1) / max(squares, 1e-9)
     counts = []
     for feature in features:
         count = table.cells[feature * table.stride] * unit
-        counts.append(max(count, 1.0) if kernel.learner.counted is None else count)
+        counts.append(max(count, 1.0) if pipeline.learner.counted is None else count)
     return counts, examples

@@ -1,7 +1,7 @@
 cimport cython
-from streamtext.models cimport pruning
-from streamtext.models.learner cimport Learner
-from streamtext.text.vocabulary cimport Vocabulary
+cimport streamtext.models.core.pruning as pruning
+from streamtext.models.core.learner cimport Learner
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
 @cython.final
 cdef class Ranking(Learner):

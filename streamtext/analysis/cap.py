@@ -1,9 +1,9 @@
 """Holds a vocabulary under its memory cap, by the rule that prunes the models."""
 
-from streamtext.models import pruning
-from streamtext.models.learner import Learner
-from streamtext.text.buffers import Buffer, zeros
-from streamtext.text.vocabulary import Vocabulary
+from streamtext.base.buffers import Buffer, zeros
+from streamtext.models.core import pruning
+from streamtext.models.core.learner import Learner
+from streamtext.text.vocabulary.vocabulary import Vocabulary
 
 MAX_BYTES = 512_000_000
 

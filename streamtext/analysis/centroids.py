@@ -6,10 +6,10 @@ from typing import Any
 from streamtext.analysis import access
 from streamtext.analysis.dictionary import Dictionary, TfIdf, many
 from streamtext.analysis.vectors import Sums
-from streamtext.models.label_rule import Label
-from streamtext.models.labels import Labels
+from streamtext.models.core.label_rule import Label
+from streamtext.models.core.labels import Labels
 from streamtext.models.settings import Settings
-from streamtext.text.named import Document
+from streamtext.text.documents import Document
 
 
 class NearestCentroid:

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from streamtext.analysis import access
 from streamtext.analysis.cap import MAX_BYTES
+from streamtext.analysis.corpus_counts import MAX_WINDOW, CorpusCounts
 from streamtext.analysis.rankings import Rankings
-from streamtext.analysis.tally import MAX_WINDOW, Tally
 from streamtext.analysis.words import FUNCTION_WORDS, written
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models.label_rule import Label
-from streamtext.models.labels import Labels
+from streamtext.models.core.label_rule import Label
+from streamtext.models.core.labels import Labels
 from streamtext.models.settings import Settings, require_choice, require_number
+from streamtext.text.documents import MAX_TEXT, kind_of, too_long
 from streamtext.text.features import Features
-from streamtext.text.named import MAX_TEXT, kind_of, too_long
 
 _TERM_CANDIDATES = 20  # for each term that is asked for
 
@@ -162,7 +162,7 @@ class Corpus(Statistics):
         if window != "sentence":
             require_number("window", window, 0, MAX_WINDOW, whole=True)
         reach = -1 if isinstance(window, str) else window
-        self.tally = Tally(
+        self.tally = CorpusCounts(
             Features.of(features), ngrams, reach, function_words, max_labels + 1, max_bytes
         )
         self._labels = Labels(max_labels, False)

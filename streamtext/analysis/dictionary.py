@@ -12,14 +12,14 @@ from typing import Any, Self
 
 from streamtext.analysis.cap import MAX_BYTES
 from streamtext.analysis.vectors import Query, Space
+from streamtext.base.plugins import Plugin
 from streamtext.errors import ConfigError, SnapshotError, needs_extra
-from streamtext.models.arguments import as_list
+from streamtext.models.core.arguments import as_list
 from streamtext.models.recipe import Recipe
 from streamtext.models.settings import Settings
-from streamtext.snapshot.files import SnapshotFile
+from streamtext.storage.files import SnapshotFile
+from streamtext.text.documents import Document
 from streamtext.text.features import Features
-from streamtext.text.named import Document
-from streamtext.text.plugins import Plugin
 
 _FORMAT = "streamtext-dictionary"
 _VERSION = 1

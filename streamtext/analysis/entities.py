@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from streamtext.analysis import linguistics
-from streamtext.models.label_rule import key_of
+from streamtext.models.core.label_rule import key_of
 
 MOST_TEXTS = 1000
 _MOST_CHARACTERS = 1000  # of each text

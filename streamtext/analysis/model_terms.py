@@ -16,9 +16,9 @@ def key_terms(model: Model, text: str, most: int = 10, **weighting: Any) -> list
     `weighting` is `tf`, `idf` and `norm`: by default the model's own, or else those of `TfIdf`.
     """
     with model._lock:
-        kernel = model._kernel
-        ids = kernel.vocabulary.id_of
-        words = Counter(filter(is_word, kernel.scanner.words(text)))
+        pipeline = model._pipeline
+        ids = pipeline.vocabulary.id_of
+        words = Counter(filter(is_word, pipeline.scanner.words(text)))
         known = {word: feature for word in words if (feature := ids(word)) >= 0}
         frequencies, documents = _frequencies(model, list(known.values()), words.total())
     # The text's own words make a small dictionary, which weighs them as any other would.
@@ -34,10 +34,10 @@ def key_terms(model: Model, text: str, most: int = 10, **weighting: Any) -> list
 
 def _frequencies(model: Model, features: list[int], length: int) -> tuple[list[float], float]:
     """How many examples had each feature, and how many there were."""
-    weighting = model._kernel.scanner.weighting
+    weighting = model._pipeline.scanner.weighting
     if weighting is not None:
         return [weighting.frequency(feature) for feature in features], weighting.documents
-    counts, examples = access.totals(model._kernel, features, length)
+    counts, examples = access.totals(model._pipeline, features, length)
     documents = max(examples, 1.0)
     if not model.features.once:
         # Only occurrences were counted: take them to have fallen on the examples at random.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from streamtext.analysis.words import written
 from streamtext.errors import ConfigError, needs_extra
-from streamtext.models.label_rule import text_of
+from streamtext.models.core.label_rule import text_of
 from streamtext.version import VERSION
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
 cimport cython
 from libc cimport math
-from streamtext.analysis cimport tally as tags
-from streamtext.analysis.tally cimport Tally
-from streamtext.text.table cimport Table
-from streamtext.text.vocabulary cimport Vocabulary
+cimport streamtext.analysis.corpus_counts as corpus_counts
+from streamtext.analysis.corpus_counts cimport CorpusCounts
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
 cdef int _COUNT, _PMI, _T, _KEYNESS
 
@@ -16,7 +16,7 @@ cdef double _surprise(double seen, double expected) noexcept
 
 @cython.final
 cdef class Rankings:
-    cdef Tally tally
+    cdef CorpusCounts tally
     cdef Table table
     cdef Vocabulary vocabulary
     cdef long long[::1] starts

@@ -3,9 +3,9 @@
 import heapq
 import math
 
-from streamtext.analysis import tally as tags
-from streamtext.analysis.tally import MARK, Tally
-from streamtext.text.buffers import zeros
+from streamtext.analysis import corpus_counts
+from streamtext.analysis.corpus_counts import MARK, CorpusCounts
+from streamtext.base.buffers import zeros
 
 MEASURES = ("count", "pmi", "t", "keyness")
 _COUNT, _PMI, _T, _KEYNESS = range(4)
@@ -40,11 +40,11 @@ def _surprise(seen: float, expected: float) -> float:
 class Rankings:
     """A tally's features, grouped by scope and kind. It holds until the tally changes."""
 
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: CorpusCounts) -> None:
         self.tally = tally
         self.table = tally.table
         self.vocabulary = tally.vocabulary
-        self.starts = zeros("q", tally.scopes * tags.KINDS + 2)
+        self.starts = zeros("q", tally.scopes * corpus_counts.KINDS + 2)
         self.features = zeros("i", self.vocabulary.size)
         self._group()
 
@@ -64,8 +64,12 @@ class Rankings:
 
     def _members(self, scope: int, order: int) -> list[range]:
         """Where in `features` the n-grams of an order are; for order 0, the neighbours."""
-        kinds = [tags.WORD, tags.FUNCTION] if order == 1 else [order or tags.NEAR]
-        places = [scope * tags.KINDS + kind for kind in kinds]
+        kinds = (
+            [corpus_counts.WORD, corpus_counts.FUNCTION]
+            if order == 1
+            else [order or corpus_counts.NEAR]
+        )
+        places = [scope * corpus_counts.KINDS + kind for kind in kinds]
         return [range(self.starts[tag], self.starts[tag + 1]) for tag in places]
 
     def types(self, scope: int) -> int:
@@ -142,12 +146,12 @@ class Rankings:
         if not order:
             return True
         last = self._word(feature)
-        if self._tag(last) != tags.WORD:
+        if self._tag(last) != corpus_counts.WORD:
             return False
         for _ in range(1, order):
             feature = self.vocabulary.first(feature)
         first = self._word(feature)
-        return order == 1 or (first != last and self._tag(first) == tags.WORD)
+        return order == 1 or (first != last and self._tag(first) == corpus_counts.WORD)
 
     def _words(self, feature: int) -> list[str]:
         tokens = self.vocabulary.name(feature).split(" ")

@@ -1,6 +1,6 @@
 """Splits a text into sentences by its punctuation, in one pass."""
 
-from streamtext.text import markup
+from streamtext.text.tokenize import markup
 
 # A full stop after one of these, or after a single letter, does not end a sentence.
 _ABBREVIATIONS = frozenset(

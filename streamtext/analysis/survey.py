@@ -14,7 +14,7 @@ from streamtext.analysis.dispersion import Dispersion
 from streamtext.analysis.entities import MOST_TEXTS, Entities
 from streamtext.analysis.words import is_unspaced, written
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models.label_rule import key_of
+from streamtext.models.core.label_rule import key_of
 from streamtext.text.features import Features
 
 Report = dict[str, Any]

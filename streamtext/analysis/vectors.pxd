@@ -2,10 +2,10 @@ cimport cython
 from libc cimport math
 from streamtext.analysis.cap cimport Ranking
 from streamtext.text.scanner cimport Scanner
-from streamtext.text.table cimport Table
-from streamtext.text.vector cimport Vector
-from streamtext.text.vocabulary cimport Vocabulary
-from streamtext.text.weighting cimport Weighting
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vector cimport Vector
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
+from streamtext.text.vocabulary.weighting cimport Weighting
 
 @cython.final
 cdef class Space:

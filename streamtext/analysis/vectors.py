@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from streamtext.analysis.cap import Ranking
-from streamtext.text import columns
-from streamtext.text.buffers import Buffer, resized, zeros
+from streamtext.base.buffers import Buffer, resized, zeros
+from streamtext.text.documents import Document
 from streamtext.text.features import Features
-from streamtext.text.named import Document
 from streamtext.text.scanner import Scanner
-from streamtext.text.table import Table
-from streamtext.text.vector import Vector
+from streamtext.text.vocabulary import columns
+from streamtext.text.vocabulary.table import Table
+from streamtext.text.vocabulary.vector import Vector
 
 
 class Space:

@@ -1,3 +1,3 @@
-from streamtext.text cimport characters
+cimport streamtext.text.tokenize.characters as characters
 
 cpdef bint is_word(str token) except -1

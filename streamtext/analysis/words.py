@@ -3,8 +3,8 @@
 import unicodedata
 from itertools import pairwise
 
-from streamtext.text import characters
-from streamtext.text.stop_words import ENGLISH
+from streamtext.text.tokenize import characters
+from streamtext.text.tokenize.stop_words import ENGLISH
 
 FUNCTION_WORDS = ENGLISH | frozenset("的了是我也都就和在这那啊吧呢吗")
 """These and numbers count like any word, but are not content words, which carry the subject."""

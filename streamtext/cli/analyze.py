@@ -13,9 +13,9 @@ from streamtext.analysis.survey import Report, Survey
 from streamtext.cli import corpus_input, model_options, options, record_options
 from streamtext.cli.options import option
 from streamtext.cli.terminal import counted, inert
-from streamtext.models.label_rule import text_of
+from streamtext.models.core.label_rule import text_of
 from streamtext.models.recipe import Recipe
-from streamtext.records import InputFile, Layout, RejectTally
+from streamtext.records import InputFile, Layout, RejectLog
 
 log = logging.getLogger("streamtext")
 
@@ -78,7 +78,7 @@ def command(
         **settings,
     )
     source = InputFile(file, layout)
-    with RejectTally(rejects) as tally:
+    with RejectLog(rejects) as tally:
         report = survey.run(_examples(source, tally))
     corpus_input.warn_of(tally)
     if tally.count:
@@ -90,7 +90,7 @@ def command(
     click.echo(json.dumps(report) if as_json else "\n".join(_summary(report, survey)))
 
 
-def _examples(file: InputFile, tally: RejectTally) -> Iterator[tuple[str, Any]]:
+def _examples(file: InputFile, tally: RejectLog) -> Iterator[tuple[str, Any]]:
     for batch, texts in corpus_input.read(file, tally, "analyzing"):
         for text, label in zip(texts, batch.labels, strict=True):
             if text is not None:

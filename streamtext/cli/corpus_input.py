@@ -7,9 +7,9 @@ import click
 
 from streamtext.cli.options import option
 from streamtext.cli.progress import progress
-from streamtext.models.batches import Rejected
-from streamtext.records import Examples, InputFile, RejectTally
-from streamtext.text import named
+from streamtext.records import Examples, InputFile, RejectLog
+from streamtext.stream.batch import Rejected
+from streamtext.text import documents
 
 max_mb = option("--max-mb", type=click.FloatRange(1, 1e7), default=512, help="Memory cap [512].")
 
@@ -21,14 +21,14 @@ class Texts(NamedTuple):
     texts: list[str | None]
 
 
-def read(file: InputFile, tally: RejectTally, description: str) -> Iterator[Texts]:
+def read(file: InputFile, tally: RejectLog, description: str) -> Iterator[Texts]:
     with progress(description, file.size, "B") as advance:
         done = 0
         for batch in file.batches(labelled=False):
             texts = [text if type(text) is str else text[0] for text in batch.texts]
             for index, text in enumerate(texts):
-                if len(text) > named.MAX_TEXT:
-                    error = named.too_long(len(text))
+                if len(text) > documents.MAX_TEXT:
+                    error = documents.too_long(len(text))
                     batch.rejected.append(Rejected(error.reason, str(error), *trace(batch, index)))
                     texts[index] = None
             tally.add(batch.rejected)
@@ -41,6 +41,6 @@ def trace(batch: Examples, index: int) -> tuple[str | None, object]:
     return batch.trace(index) if batch.trace else (None, None)
 
 
-def warn_of(tally: RejectTally) -> None:
+def warn_of(tally: RejectLog) -> None:
     if tally.count:
         click.echo(tally.summary(), err=True)

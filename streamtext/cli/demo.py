@@ -15,11 +15,11 @@ from streamtext.cli.options import option
 from streamtext.cli.terminal import counted, fitted, inert
 from streamtext.engine import Engine
 from streamtext.errors import SourceError
-from streamtext.models.label_rule import text_of
+from streamtext.jobs.demo import SAMPLE, Moment, batches_of, moments
+from streamtext.models.core.label_rule import text_of
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
 from streamtext.records import Layout
-from streamtext.training.demo import SAMPLE, Moment, batches_of, moments
 
 _UNSEEN = (
     "love the new library, what a beautiful building 😍",

@@ -3,7 +3,7 @@
 import click
 
 from streamtext.cli.options import model_path
-from streamtext.cli.targets import correcting, holdings
+from streamtext.cli.targets import correcting, describe_model
 from streamtext.cli.terminal import counted, inert
 from streamtext.errors import BadRecord, ConfigError
 
@@ -25,4 +25,6 @@ def command(labels: tuple[str, ...], path: str) -> None:
                 raise ConfigError(
                     f"{path} has no label {label!r}, so nothing is changed; it has: {listed}"
                 ) from None
-    click.echo(f"Dropped {counted(before - model.examples, 'example')}. {holdings(path, model)}")
+    click.echo(
+        f"Dropped {counted(before - model.examples, 'example')}. {describe_model(path, model)}"
+    )

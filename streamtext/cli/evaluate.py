@@ -16,15 +16,15 @@ from streamtext.cli.options import as_json, bundle, model_path, option
 from streamtext.cli.progress import progress
 from streamtext.cli.terminal import counted
 from streamtext.errors import SourceError
-from streamtext.evaluation.figures import Figures
+from streamtext.evaluation.assess import Method, assess
+from streamtext.evaluation.replayable_input import ReplayableInput
+from streamtext.metrics.figures import Figures
 from streamtext.models.algorithms import ALGORITHMS
-from streamtext.models.batches import Rejected
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
-from streamtext.records import Layout, RejectTally
+from streamtext.records import Layout, RejectLog
 from streamtext.snapshot import Positions, load
-from streamtext.training.assess import Method, assess
-from streamtext.training.passes import Passes
+from streamtext.stream.batch import Rejected
 
 log = logging.getLogger("streamtext")
 
@@ -95,8 +95,10 @@ def command(
     models = {name: _maker(each, path) for name, each in recipes.items()}
     reports: list[Figures] = []
     with (
-        RejectTally(rejects) as tally,
-        Passes(file, layout, method.split[:1] if method.split else (), tally.add) as passes,
+        RejectLog(rejects) as tally,
+        ReplayableInput(
+            file, layout, method.split[:1] if method.split else (), tally.add
+        ) as passes,
         progress("evaluating") as passes.advance,
     ):
         for name, make in models.items():
@@ -127,14 +129,14 @@ def _maker(recipe: Recipe, path: str | None) -> Callable[[], Model]:
     return lambda: model
 
 
-def _set_aside(tally: RejectTally | None, rejected: Rejected) -> None:
+def _set_aside(tally: RejectLog | None, rejected: Rejected) -> None:
     if rejected.reason == "too_many_labels":  # figures on the first few labels would mislead
         raise SourceError(f"{rejected.origin}: {rejected.message}")
     if tally is not None:
         tally.add([rejected])
 
 
-def _notes(passes: Passes, saved: Model | None) -> list[str]:
+def _notes(passes: ReplayableInput, saved: Model | None) -> list[str]:
     notes = []
     if passes.corrections:
         notes.append(f"left out {counted(passes.corrections, 'correction')}")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from streamtext.cli.terminal import counted, inert
-from streamtext.evaluation.figures import Figures
+from streamtext.metrics.figures import Figures
 
 _TOTALS = {
     "accuracy": "accuracy",

@@ -8,7 +8,7 @@ from streamtext.cli.options import model_path, option
 from streamtext.cli.terminal import counted
 from streamtext.errors import ConfigError
 from streamtext.goml import SCORINGS, from_goml
-from streamtext.text.goml import SANITIZERS
+from streamtext.text.tokenize.goml import SANITIZERS
 
 
 @click.command()

@@ -9,8 +9,8 @@ import click
 from streamtext import snapshot
 from streamtext.cli.options import as_json, option
 from streamtext.cli.terminal import inert
+from streamtext.jobs import summary
 from streamtext.text.features import PRESETS
-from streamtext.training import facts
 
 _LISTED_WORDS = 5
 _LABEL_WIDTH = 30
@@ -24,9 +24,9 @@ _LABEL_WIDTH = 30
 def command(path: str, top: int, digest: bool, as_json: bool) -> None:
     """Show what MODEL has learned, with its settings and how far it has read."""
     model = snapshot.load(path)
-    found = facts.facts(model, top)
+    found = summary.facts(model, top)
     if digest:
-        found["digest"] = facts.digest(model)
+        found["digest"] = summary.digest(model)
     if as_json:
         click.echo(json.dumps(found, indent=2))
     else:

@@ -12,15 +12,15 @@ import click
 from streamtext.cli import kafka_options, model_options, record_options
 from streamtext.cli.options import model_path, option
 from streamtext.cli.progress import file_progress, progress
-from streamtext.cli.targets import holdings, setting_aside
+from streamtext.cli.targets import describe_model, setting_aside
 from streamtext.cli.terminal import counted
 from streamtext.errors import StreamtextError
+from streamtext.jobs.driver import BlockingDriver
+from streamtext.jobs.learn_files import FileTrainer
+from streamtext.jobs.signal_guard import Stopped
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout
-from streamtext.snapshot.files import KEEP, SnapshotFile
-from streamtext.training.files import FileLesson
-from streamtext.training.run import Run
-from streamtext.training.watch import Stopped
+from streamtext.storage.files import KEEP, SnapshotFile
 
 if TYPE_CHECKING:
     from streamtext.kafka.settings import Cluster
@@ -86,13 +86,13 @@ def command(
     """
     _require_one_source(files, topic, cluster, partitions, again or bool(shuffle))
     with SnapshotFile(path, keep) as file, setting_aside(rejects, [path, *files]) as tally:
-        run = Run(file, file.open(recipe), tally, snapshot_every)
+        run = BlockingDriver(file, file.open(recipe), tally, snapshot_every)
         with _summarised(run, path, resumable="-" not in files):
             if files:
                 with run.running(jobs), file_progress("learning", files) as advance:
-                    FileLesson(run, files, layout, advance).learn(again=again, shuffle=shuffle)
+                    FileTrainer(run, files, layout, advance).learn(again=again, shuffle=shuffle)
             elif cluster is not None and topic is not None:
-                from streamtext.training.topic import learn_topic, partitions_of
+                from streamtext.jobs.learn_topic import learn_topic, partitions_of
 
                 chosen = partitions or partitions_of(cluster, topic)
                 shares = [chosen[job::jobs] for job in range(min(jobs, len(chosen)))]
@@ -115,7 +115,7 @@ def _require_one_source(
 
 
 @contextmanager
-def _summarised(run: Run, path: str, resumable: bool) -> Iterator[None]:
+def _summarised(run: BlockingDriver, path: str, resumable: bool) -> Iterator[None]:
     started = time.monotonic()
     try:
         yield
@@ -134,7 +134,7 @@ def _summarised(run: Run, path: str, resumable: bool) -> Iterator[None]:
     _summarise(run, path, started)
 
 
-def _summarise(run: Run, path: str, started: float) -> None:
+def _summarise(run: BlockingDriver, path: str, started: float) -> None:
     done = f"Learned {counted(run.examples, 'example')}"
     if run.corrections:
         done += f" and {counted(run.corrections, 'correction')}"
@@ -145,4 +145,6 @@ def _summarise(run: Run, path: str, started: float) -> None:
         done += f"; set aside {run.tally.count:,}"
     if run.skipped:
         done += f"; skipped {run.skipped:,}"
-    click.echo(f"{done}. {holdings(path, run.model) if os.path.exists(path) else ''}".rstrip())
+    click.echo(
+        f"{done}. {describe_model(path, run.model) if os.path.exists(path) else ''}".rstrip()
+    )

@@ -5,10 +5,10 @@ import os
 import click
 
 from streamtext.cli.options import model_path
-from streamtext.cli.targets import holdings, overwrite, require_free, warn_if_inexact
+from streamtext.cli.targets import describe_model, overwrite, require_free, warn_if_inexact
 from streamtext.cli.terminal import counted
+from streamtext.jobs.merge import merged
 from streamtext.snapshot import SnapshotFile
-from streamtext.training.merging import merged
 
 
 @click.command("merge")
@@ -29,7 +29,7 @@ def command(sources: tuple[str, ...], path: str, overwrite: bool) -> None:
         require_free(path, overwrite or continued, "list it among the inputs to add to it")
         model = merged(ordered)
         if not continued:
-            model.context.pop("metrics", None)  # they measured one shard
+            model.attachments.pop("metrics", None)  # they measured one shard
         file.save(model)
     warn_if_inexact(model, "merging")
-    click.echo(f"Merged {counted(len(sources), 'model')}. {holdings(path, model)}")
+    click.echo(f"Merged {counted(len(sources), 'model')}. {describe_model(path, model)}")

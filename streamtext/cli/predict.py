@@ -9,8 +9,8 @@ import click
 from streamtext.cli import model_options, options, record_options
 from streamtext.cli.progress import progress
 from streamtext.models.recipe import Recipe
-from streamtext.records import InputFile, Layout, RejectTally
-from streamtext.records.spreadsheets import CsvReplies
+from streamtext.records import InputFile, Layout, RejectLog
+from streamtext.records.csv_replies import CsvReplies
 from streamtext.snapshot import load
 
 
@@ -40,7 +40,7 @@ def command(
     out: Any = sys.stdout.buffer
     shown = 0
     gc.set_threshold(100_000)  # replies hold no cycles, and looking for them slows each one
-    with RejectTally(rejects) as tally, progress("answering", source.size, "B") as advance:
+    with RejectLog(rejects) as tally, progress("answering", source.size, "B") as advance:
         for requests in source.requests(explain=explain):
             requests.answer(model, min_confidence)
             out.write(table.encode(requests) if as_csv else requests.reply_lines())

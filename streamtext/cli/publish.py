@@ -12,7 +12,7 @@ from streamtext.kafka import Cluster, Topics
 from streamtext.kafka.publishing import Publisher
 from streamtext.kafka.topics import PARTITIONS
 from streamtext.kafka.writer import Writer
-from streamtext.records import InputFile, Layout, RejectTally
+from streamtext.records import InputFile, Layout, RejectLog
 
 
 @click.command("publish", context_settings={"show_default": True})
@@ -45,7 +45,7 @@ def command(
             await publisher.publish(source, advance)
             return publisher.sent
 
-    with RejectTally(rejects) as tally, progress("publishing", source.size, "B") as advance:
+    with RejectLog(rejects) as tally, progress("publishing", source.size, "B") as advance:
         sent = asyncio.run(publish())
     if tally.count:
         click.echo(tally.summary(), err=True)

@@ -11,13 +11,13 @@ from typing import Any
 
 import click
 
-from streamtext.cli import kafka_options, model_options, options, record_options
+from streamtext.cli import kafka_options, logs, model_options, options, record_options
 from streamtext.cli.options import bundle, option
 from streamtext.kafka import Topics
 from streamtext.models.recipe import Recipe
 from streamtext.service import Service, dead_letters
-from streamtext.snapshot.files import KEEP
-from streamtext.web import WebSettings, logs
+from streamtext.storage.files import KEEP
+from streamtext.web import WebSettings
 from streamtext.web.settings import MAX_BODY_BYTES
 
 _STOPS = (signal.SIGTERM, signal.SIGINT)

@@ -16,7 +16,7 @@ from streamtext.cli import corpus_input, model_options, options, record_options
 from streamtext.cli.options import option
 from streamtext.cli.terminal import inert
 from streamtext.models.recipe import Recipe
-from streamtext.records import InputFile, Layout, RejectTally
+from streamtext.records import InputFile, Layout, RejectLog
 
 _SHOWN = 300  # characters of a text, on a terminal's line
 
@@ -45,7 +45,7 @@ def command(
     Here --features is `words` by default. --json prints one object a line.
     """
     dictionary = TfIdf(recipe.feature_settings("words"), max_bytes=int(max_mb * 1e6))
-    with _readable_twice(file, layout) as source, RejectTally(rejects) as tally:
+    with _readable_twice(file, layout) as source, RejectLog(rejects) as tally:
         for _, texts in corpus_input.read(source, tally, "counting"):
             dictionary.add_many(text for text in texts if text is not None)
         found = _nearest(source, dictionary, query, top)
@@ -62,7 +62,7 @@ def command(
 
 def _nearest(file: InputFile, dictionary: TfIdf, query: str, most: int) -> list[dict[str, Any]]:
     best: list[dict[str, Any]] = []
-    for batch, texts in corpus_input.read(file, RejectTally(), "comparing"):
+    for batch, texts in corpus_input.read(file, RejectLog(), "comparing"):
         floor = best[-1]["similarity"] if len(best) == most else 0
         best += [
             {

@@ -7,8 +7,9 @@ import click
 from streamtext.cli import kafka_options, model_options, options
 from streamtext.cli.options import option
 from streamtext.errors import ConfigError
-from streamtext.kafka import Cluster, offsets
+from streamtext.kafka import Cluster
 from streamtext.kafka.settings import check_topic
+from streamtext.kafka.source import offsets
 from streamtext.models.recipe import Recipe
 from streamtext.snapshot import Positions, SnapshotFile
 

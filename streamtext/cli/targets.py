@@ -10,7 +10,7 @@ from streamtext.cli.terminal import counted, inert
 from streamtext.errors import ConfigError, SnapshotError
 from streamtext.models.model import UNRECORDED, Model
 from streamtext.models.recipe import Recipe
-from streamtext.records import RejectTally
+from streamtext.records import RejectLog
 from streamtext.snapshot import SnapshotFile
 
 # Not read from the environment, where it would outlast the one command that it was meant for.
@@ -38,11 +38,11 @@ def correcting(path: str) -> Iterator[Model]:
 
 
 @contextmanager
-def setting_aside(rejects: str | None, in_use: Sequence[str]) -> Iterator[RejectTally]:
+def setting_aside(rejects: str | None, in_use: Sequence[str]) -> Iterator[RejectLog]:
     """A tally whose summary is shown at the end, however the block ends."""
     if rejects is not None and os.path.realpath(rejects) in map(os.path.realpath, in_use):
         raise ConfigError(f"{rejects} is the model or an input; give --rejects a file of its own")
-    with RejectTally(rejects) as tally:
+    with RejectLog(rejects) as tally:
         try:
             yield tally
         finally:
@@ -50,7 +50,7 @@ def setting_aside(rejects: str | None, in_use: Sequence[str]) -> Iterator[Reject
                 click.echo(inert(line), err=True)
 
 
-def holdings(path: str, model: Model) -> str:
+def describe_model(path: str, model: Model) -> str:
     """What a model has, as a sentence."""
     return (
         f"{path} has {counted(model.examples, 'example')}, {counted(len(model.labels), 'label')} "

@@ -5,11 +5,11 @@ import click
 from streamtext.cli import record_options
 from streamtext.cli.options import model_path, option
 from streamtext.cli.progress import file_progress
-from streamtext.cli.targets import correcting, holdings, setting_aside, warn_if_inexact
+from streamtext.cli.targets import correcting, describe_model, setting_aside, warn_if_inexact
 from streamtext.cli.terminal import counted
 from streamtext.errors import SourceError
+from streamtext.jobs.unlearn import FileCorrection
 from streamtext.records import InputFile, Layout
-from streamtext.training.corrections import FileCorrection
 
 
 @click.command("unlearn")
@@ -54,4 +54,4 @@ def command(
             raise SourceError(f"{error}. {path} is unchanged") from None
     warn_if_inexact(model, "unlearning")
     done = f"{correction.verb.capitalize()} {counted(correction.examples, 'example')}."
-    click.echo(f"{done} {holdings(path, model)}")
+    click.echo(f"{done} {describe_model(path, model)}")

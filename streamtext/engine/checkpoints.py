@@ -6,12 +6,12 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 
-from streamtext.engine.pacing import Pace, being_cancelled, uninterrupted
-from streamtext.engine.trainer import Trainer
+from streamtext.engine.driver import AsyncDriver
+from streamtext.engine.pacing import Pacer, being_cancelled, uninterrupted
 from streamtext.errors import StreamtextError
 from streamtext.snapshot import Positions, SnapshotFile
-from streamtext.snapshot.document import Encoding
-from streamtext.snapshot.files import retirees
+from streamtext.storage.document import Encoding
+from streamtext.storage.files import retired_models
 
 log = logging.getLogger("streamtext")
 
@@ -24,7 +24,7 @@ _AFTER_TIMEOUT_S = 30.0  # a hook that hangs must not end all checkpoints
 class Checkpoints:
     """`before` and `after` are lists of hooks that a service adds to."""
 
-    def __init__(self, file: SnapshotFile, trainer: Trainer) -> None:
+    def __init__(self, file: SnapshotFile, driver: AsyncDriver) -> None:
         self.file = file
         self.before: list[Callable[[], Awaitable[None]]] = []
         """Make outputs durable. If one raises, there is no snapshot."""
@@ -33,21 +33,21 @@ class Checkpoints:
         self.saved_at: float | None = None
         self.error: Exception | None = None
         """Why the last checkpoint failed, until one succeeds."""
-        self._trainer = trainer
+        self._driver = driver
         self._untold: Positions | None = None
         self._saving = asyncio.Lock()
         self._telling = asyncio.Lock()
-        self._pace = Pace(background=True)
+        self._pacer = Pacer(background=True)
 
     async def take(self) -> None:
         await uninterrupted(self._save())
-        await self._tell()
+        await self._report()
 
     async def catch_up(self) -> None:
         """Take a checkpoint if anything has changed, and finish one that was cancelled."""
         async with self._saving:
-            due = self.error is not None or self._trainer.unsaved()
-        await (self.take() if due else self._tell())
+            due = self.error is not None or self._driver.unsaved()
+        await (self.take() if due else self._report())
 
     async def repeat(self, every_s: float) -> None:
         """Catch up now and then. A failed checkpoint is tried again; learning goes on."""
@@ -60,19 +60,19 @@ class Checkpoints:
                 log.error("checkpoint failed: %s", error, exc_info=unexpected)
 
     async def _save(self) -> None:
-        trainer = self._trainer
+        driver = self._driver
         async with self._saving:
             try:
-                async with trainer.paused():  # learning waits; answers go on
+                async with driver.paused():  # learning waits; answers go on
                     # 1. Flush outputs. A crash here repeats them.
                     for hook in self.before:
                         await hook()
                     # 2. Write the model with its positions. A crash leaves only a draft.
-                    for old in retirees(trainer.model):
+                    for old in retired_models(driver.model):
                         await self._write(Encoding(old.state()))
                         await asyncio.to_thread(self.file.retire)
-                    await trainer.ready()
-                    state = trainer.freeze()
+                    await driver.ready()
+                    state = driver.freeze()
                     positions = Positions(state["context"]["positions"])
                     encoding = Encoding(state)
                     await self._write(encoding)
@@ -82,10 +82,10 @@ class Checkpoints:
                 self.error = error
                 await asyncio.to_thread(self.file.abandon)
                 raise
-            trainer.model.ancestor = encoding.checksum
+            driver.model.checksum = encoding.checksum
             self.saved_at, self.error, self._untold = time.time(), None, positions
 
-    async def _tell(self) -> None:
+    async def _report(self) -> None:
         # 4. Tell the outside. A crash here costs nothing: the snapshot is what counts.
         async with self._telling:
             if (positions := self._untold) is None:
@@ -107,13 +107,13 @@ class Checkpoints:
         started = time.perf_counter()
         with closing(iter(encoding)) as made:
             for piece in made:
-                self._pace.spent(started)
+                self._pacer.spent(started)
                 pieces.append(piece)
                 size += len(piece)
                 if size >= _WRITE_BYTES:
                     await asyncio.to_thread(self.file.write, pieces)
                     pieces, size = [], 0
-                await self._pace.rest()
-                await self._trainer.ready()
+                await self._pacer.maybe_yield()
+                await self._driver.ready()
                 started = time.perf_counter()
         await asyncio.to_thread(self.file.write, pieces)

@@ -8,24 +8,24 @@ from contextlib import ExitStack
 from time import perf_counter
 from typing import Any, Self
 
+from streamtext.base.plugins import Plugin
 from streamtext.engine import intake, streams
 from streamtext.engine.checkpoints import Checkpoints
-from streamtext.engine.pacing import Pace, being_cancelled, uninterrupted
+from streamtext.engine.driver import AsyncDriver
+from streamtext.engine.pacing import Pacer, being_cancelled, uninterrupted
 from streamtext.engine.rejections import Handler, Rejections
-from streamtext.engine.trainer import Trainer
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.evaluation.scoreboard import Scoreboard
-from streamtext.models.arguments import as_list
-from streamtext.models.batches import Batch, Correction
-from streamtext.models.label_rule import Label
+from streamtext.metrics.stream_metrics import StreamMetrics
+from streamtext.models.core.arguments import as_list
+from streamtext.models.core.classifier import OnError
+from streamtext.models.core.label_rule import Label
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
-from streamtext.models.verbs import OnError
 from streamtext.snapshot import SnapshotFile
-from streamtext.snapshot.files import KEEP
-from streamtext.text.named import Document
-from streamtext.text.plugins import Plugin
+from streamtext.storage.files import KEEP
+from streamtext.stream.batch import Batch, Correction
+from streamtext.text.documents import Document
 
 
 class Engine:
@@ -67,8 +67,8 @@ class Engine:
         """How often each label was the answer."""
         self._start = model
         self._every_s = snapshot_every_s
-        self._trainer = Trainer(self.rejections, drift, metrics)
-        self._answering = Pace()
+        self._driver = AsyncDriver(self.rejections, drift, metrics)
+        self._answering = Pacer()
         self._readers: dict[asyncio.Task[None], streams.Stream | None] = {}
         self._timer: asyncio.Task[None] | None = None
         self._held = ExitStack()
@@ -76,19 +76,19 @@ class Engine:
         self._closing = False
         self.checkpoints = None
         if snapshot is not None:
-            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep), self._trainer)
+            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep), self._driver)
         if not isinstance(model, Recipe) or snapshot is None:
             self._adopt(model.build() if isinstance(model, Recipe) else model)
 
     def _adopt(self, model: Model) -> None:
-        self._trainer.adopt(model)
+        self._driver.adopt(model)
         self._start = self.model = model
-        self.positions = self._trainer.positions
+        self.positions = self._driver.positions
 
     @property
-    def metrics(self) -> Scoreboard:
+    def metrics(self) -> StreamMetrics:
         """How the model did on each example just before it learned it."""
-        return self._trainer.metrics
+        return self._driver.metrics
 
     async def __aenter__(self) -> Self:
         if self.checkpoints is not None:
@@ -128,11 +128,11 @@ class Engine:
     ) -> None:
         """Learn one example. A bad one raises `BadRecord`."""
         plain = self._open and features is None and type(text) is str
-        if not (plain and self._trainer.learn_at_once(text, label, weight)):
+        if not (plain and self._driver.learn_at_once(text, label, weight)):
             document = text if features is None else (text, features)
             await self._apply_or_raise(Batch([document], [label], [weight]))
-        elif self._trainer.pace.due:
-            await self._trainer.pace.rest()
+        elif self._driver.pacer.due:
+            await self._driver.pacer.maybe_yield()
 
     async def unlearn(self, text: Document, label: Any, *, weight: float = 1.0) -> None:
         await self._correct(Correction("unlearn", text, label, weight=weight))
@@ -185,13 +185,18 @@ class Engine:
 
     async def _apply(self, batch: Batch, report: bool) -> None:
         self._require_open()
-        await self._trainer.apply(batch, report)
+        await self._driver.apply(batch, report)
 
     async def predict(
         self, text: str, *, explain: bool = False, features: Mapping[str, Any] | None = None
     ) -> Prediction:
         """The answer for one text. A bad one raises `BadRecord`."""
-        if self._answering.due or self._trainer.away or not self._open or self.model.may_stall(0):
+        if (
+            self._answering.due
+            or self._driver.in_thread
+            or not self._open
+            or self.model.may_stall(0)
+        ):
             await self._prepare()
         started = perf_counter()
         document = text if features is None else (text, features)
@@ -228,15 +233,15 @@ class Engine:
 
     async def _prepare(self) -> None:
         """Wait until an answer will be quick. The first after much learning refits the model."""
-        await self._answering.rest()
+        await self._answering.maybe_yield()
         await self.ready()
         if self.model.may_stall(0):
-            await self._trainer.aside(self.model.answer, "")
+            await self._driver.run_in_thread(self.model.answer, "")
 
     async def ready(self) -> None:
         """Wait until `model` can be called without blocking the loop. That is nearly always now."""
         self._require_open()
-        await self._trainer.ready()
+        await self._driver.ready()
 
     async def checkpoint(self) -> None:
         """Save now. Returns once everything learned so far is on disk."""

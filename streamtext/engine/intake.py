@@ -4,9 +4,9 @@ from asyncio import Queue
 from collections import Counter
 from typing import Any
 
-from streamtext.models.batches import Batch, Correction, Example, Rejected
 from streamtext.models.results import Prediction
-from streamtext.text.named import kind_of
+from streamtext.stream.batch import Batch, Correction, Example, Rejected
+from streamtext.text.documents import kind_of
 
 _PER_TEXT = 30  # what any text costs, in characters
 

@@ -15,7 +15,7 @@ SLICE_S = 0.0005
 _MOST_TURNS = 32
 
 
-class Pace:
+class Pacer:
     """Learns how many characters fit in a slice, and when the loop is due a turn.
 
     Work in the `background` gives way for several turns: a reply takes some twenty inside a
@@ -35,7 +35,7 @@ class Pace:
             fits = size * SLICE_S / max(elapsed, 1e-6)
             self.budget = int(max(self.budget / 2, min(fits, self.budget * 2), 200))
 
-    def owe(self) -> None:
+    def force_yield(self) -> None:
         """Make the loop due a turn."""
         self._busy_s = SLICE_S
 
@@ -43,7 +43,7 @@ class Pace:
     def due(self) -> bool:
         return self._busy_s >= SLICE_S / 2
 
-    async def rest(self) -> None:
+    async def maybe_yield(self) -> None:
         """Let the loop run if it is due."""
         if self.due:
             self._busy_s = 0.0
@@ -59,7 +59,7 @@ class Pace:
 _owner: ContextVar[object] = ContextVar("owner")
 
 
-class _Steadfast(asyncio.Task[T]):
+class _Uncancellable(asyncio.Task[T]):
     """Refuses to be cancelled. A shield is not enough: `asyncio.run` cancels every task it finds.
 
     Its own timeouts and task groups still work. They cancel from callbacks in its context.
@@ -78,7 +78,7 @@ class _Steadfast(asyncio.Task[T]):
 
 async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
     """Finish `work` even if the caller is cancelled meanwhile; the cancellation comes after it."""
-    task = _Steadfast(work)
+    task = _Uncancellable(work)
     try:
         return await task
     except asyncio.CancelledError:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from streamtext.engine.pacing import being_cancelled
 from streamtext.errors import ConfigError
-from streamtext.models.batches import Rejected
+from streamtext.stream.batch import Rejected
 
 log = logging.getLogger("streamtext")
 

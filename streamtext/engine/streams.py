@@ -6,7 +6,7 @@ from typing import Any
 
 from streamtext.engine import intake
 from streamtext.engine.pacing import being_cancelled, uninterrupted
-from streamtext.models.batches import Batch
+from streamtext.stream.batch import Batch
 
 Stream = asyncio.Queue[Any] | AsyncIterable[Any]
 Apply = Callable[[Batch], Awaitable[None]]

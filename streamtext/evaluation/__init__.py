@@ -1,1 +1,1 @@
-"""Measures models: running figures for a stream, and full evaluations of a data set."""
+"""Evaluates a model on a whole data set."""

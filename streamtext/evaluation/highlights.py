@@ -69,8 +69,8 @@ class Mistakes:
         for i in range(min(len(outcomes.truths), len(documents))):
             confidence = outcomes.confidences[i]
             if confidence > self.floor and outcomes.truths[i] != outcomes.choices[i]:
-                chances = outcomes.probabilities
-                if not outcomes.multi and chances is not None and len(chances[i]) < 2:
+                probabilities = outcomes.probabilities
+                if not outcomes.multi and probabilities is not None and len(probabilities[i]) < 2:
                     continue  # with one label, the model was certain for want of another
                 document = documents[i]
                 mistake = {

@@ -8,8 +8,8 @@ from typing import Any
 from streamtext.errors import BadRecord
 from streamtext.evaluation.highlights import Curve, Explain
 from streamtext.evaluation.report import Evaluation
-from streamtext.models.batches import Batch, Rejected
 from streamtext.models.model import Model
+from streamtext.stream.batch import Batch, Rejected
 
 _SLICE = 512  # examples whose probabilities are held at once
 _EXPLAINED = 10

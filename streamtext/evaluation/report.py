@@ -4,13 +4,13 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from streamtext.evaluation.figures import Figures, figures
 from streamtext.evaluation.highlights import Curve, Explain, Mistakes
 from streamtext.evaluation.roc import Roc
-from streamtext.evaluation.tally import Tally
-from streamtext.models.batches import Rejected
-from streamtext.models.numbering import Numbering
+from streamtext.metrics.figures import Figures, figures
+from streamtext.metrics.outcome_counts import OutcomeCounts
+from streamtext.models.core.numbering import Numbering
 from streamtext.models.results import Outcomes
+from streamtext.stream.batch import Rejected
 
 _MOST_CONFUSED = 1000
 
@@ -26,7 +26,7 @@ class Evaluation:
         on_error: Callable[[Rejected], object] | None = None,
     ) -> None:
         self.explain = explain
-        self._tally = Tally(_MOST_CONFUSED**2)
+        self._counts = OutcomeCounts(_MOST_CONFUSED**2)
         self.mistakes = Mistakes()
         self.curve: Curve | None = None
         self.skipped = 0
@@ -41,14 +41,14 @@ class Evaluation:
             skipped = set(outcomes.skipped)
             documents = [document for i, document in enumerate(documents) if i not in skipped]
         outcomes = self._numbering.align(outcomes)
-        self._tally.add(outcomes)
+        self._counts.add(outcomes)
         self._roc.add(outcomes)
         self.mistakes.add(outcomes, documents, explain)
         if self.curve is not None:
             self.curve.add(outcomes)
 
     def end_fold(self) -> None:
-        self._fold_ends.append((self._tally.examples, self._tally.correct))
+        self._fold_ends.append((self._counts.examples, self._counts.correct))
 
     def skip(self, rejected: Rejected) -> None:
         self.skipped += 1
@@ -57,7 +57,7 @@ class Evaluation:
 
     def report(self) -> Figures:
         """Plain data; docs/evaluation.md lists the fields."""
-        report = figures(self._tally, self._numbering.names, _MOST_CONFUSED)
+        report = figures(self._counts, self._numbering.names, _MOST_CONFUSED)
         for row in report["labels"]:
             row["auc"], row["roc"] = self._roc.curve(self._numbering.number(row["label"]))
         areas = [row["auc"] for row in report["labels"] if row["auc"] is not None]

@@ -14,11 +14,11 @@ cdef class Roc:
     cdef Py_ssize_t width
     cdef long long[::1] counts
 
-    @cython.locals(i=Py_ssize_t, label=Py_ssize_t, width=Py_ssize_t, chances=list)
+    @cython.locals(i=Py_ssize_t, label=Py_ssize_t, width=Py_ssize_t, probabilities=list)
     cpdef void add(self, Outcomes outcomes)
 
     @cython.locals(place=Py_ssize_t)
-    cdef void _positive(self, Py_ssize_t label, list chances)
+    cdef void _positive(self, Py_ssize_t label, list probabilities)
 
     @cython.locals(
         place=Py_ssize_t, positives=double, negatives=double, area=double, tp=double, fp=double,

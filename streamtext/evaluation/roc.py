@@ -2,8 +2,8 @@
 
 import math
 
+from streamtext.base.buffers import resized, zeros
 from streamtext.models.results import Outcomes
-from streamtext.text.buffers import resized, zeros
 
 _BINS = 2048
 _MOST_LABELS = 1000
@@ -35,19 +35,19 @@ class Roc:
             self.counts = resized(self.counts, 2 * _BINS * width, 2 * _BINS * self.width)
             self.width = width
         for i in range(len(outcomes.probabilities)):
-            chances = outcomes.probabilities[i]
-            for label in range(min(len(chances), self.width)):
-                self.counts[2 * (label * _BINS + _bin(chances[label]))] += 1
+            probabilities = outcomes.probabilities[i]
+            for label in range(min(len(probabilities), self.width)):
+                self.counts[2 * (label * _BINS + _bin(probabilities[label]))] += 1
             if outcomes.multi:
                 for label in outcomes.truths[i]:
-                    self._positive(label, chances)
+                    self._positive(label, probabilities)
             else:
-                self._positive(outcomes.truths[i], chances)
+                self._positive(outcomes.truths[i], probabilities)
         self.examples += len(outcomes.probabilities)
 
-    def _positive(self, label: int, chances: list[float]) -> None:
+    def _positive(self, label: int, probabilities: list[float]) -> None:
         if 0 <= label < self.width:
-            place = _bin(chances[label]) if label < len(chances) else 0
+            place = _bin(probabilities[label]) if label < len(probabilities) else 0
             self.counts[2 * (label * _BINS + place) + 1] += 1
 
     def curve(self, label: int) -> tuple[float | None, list[list[float]]]:

@@ -19,9 +19,9 @@ from streamtext.kafka.settings import Cluster
 
 log = logging.getLogger("streamtext")
 
-PATIENCE_S = 15.0
+REQUEST_TIMEOUT_S = 15.0
 """How long brokers may take over a small request before they count as not answering."""
-PARTING_S = 1.0
+SHUTDOWN_TIMEOUT_S = 1.0
 """How long a step of a shutdown may wait for them."""
 STALL_S = 30.0
 """How long a consumer may bring nothing of what is there before it is replaced."""
@@ -101,7 +101,7 @@ async def _running(cluster: Cluster, kind: Any, **options: Any) -> AsyncIterator
     try:
         with translated(cluster):
             try:
-                async with asyncio.timeout(PATIENCE_S):
+                async with asyncio.timeout(REQUEST_TIMEOUT_S):
                     await asyncio.shield(starting)  # cut short, it would leave a socket open
             except errors.KafkaConnectionError:
                 await probe(cluster)
@@ -118,7 +118,7 @@ async def _stop(client: Any, starting: Awaitable[None]) -> None:
     """With the brokers down, a client's own stop may hang, or raise CancelledError."""
     for step in (lambda: starting, *_steps(client)):
         with suppress(Exception, asyncio.CancelledError):
-            async with asyncio.timeout(PARTING_S):
+            async with asyncio.timeout(SHUTDOWN_TIMEOUT_S):
                 await step()
 
 
@@ -132,7 +132,7 @@ def _steps(client: Any) -> Iterator[Callable[[], Awaitable[None]]]:
 
 def admin(cluster: Cluster) -> Any:
     """These three are async context managers, in which errors are `translated`."""
-    return _running(cluster, AIOKafkaAdminClient, request_timeout_ms=int(PATIENCE_S * 1000))
+    return _running(cluster, AIOKafkaAdminClient, request_timeout_ms=int(REQUEST_TIMEOUT_S * 1000))
 
 
 def consumer(cluster: Cluster, **options: Any) -> Any:
@@ -150,7 +150,7 @@ def producer(cluster: Cluster, **options: Any) -> Any:
     return _running(cluster, AIOKafkaProducer, acks="all", enable_idempotence=True, **options)
 
 
-class Trouble:
+class Health:
     """What keeps a part of the service from working, if anything. Each cause is logged once."""
 
     def __init__(self, part: str) -> None:
@@ -176,7 +176,7 @@ class Trouble:
         self.cause = None
         self._logged.clear()
 
-    async def outlast(self, work: Callable[[], Awaitable[None]]) -> NoReturn:
+    async def retry_forever(self, work: Callable[[], Awaitable[None]]) -> NoReturn:
         """Run `work` again whenever it ends, or finds the cluster unavailable."""
         while True:
             try:

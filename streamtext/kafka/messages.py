@@ -22,7 +22,7 @@ def messages_of(parts: Sequence[TopicPartition], records: Sequence[Any]) -> Mess
     )
 
 
-class Portion:
+class FetchSize:
     """How many records to take at once. Decoding is not paced, so this bounds the loop's wait."""
 
     _BYTES = 96 * 1024

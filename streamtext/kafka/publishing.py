@@ -6,11 +6,11 @@ from typing import Any
 
 from streamtext.errors import BadRecord, SourceError
 from streamtext.kafka.keys import text_key
-from streamtext.kafka.writer import Parcel, Writer
-from streamtext.models.batches import Rejected
-from streamtext.records import ExampleParser, InputFile, Layout, Messages, RejectTally, decoding
+from streamtext.kafka.writer import OutgoingMessages, Writer
+from streamtext.records import ExampleParser, InputFile, Layout, Messages, RejectLog, decoding
 from streamtext.records.fields import ABSENT, Field
 from streamtext.records.labelling import DROPPED
+from streamtext.stream.batch import Rejected
 
 _DELIVERY_S = 60.0  # outlasts a broker's restart
 _PATIENCE = 1000  # so many records without a text, and none with one, mean a wrong field
@@ -23,11 +23,11 @@ class _Converter:
         self._parser = parser = ExampleParser(layout)
         self._key = Field(key_field or "")
         self._fields = {
-            "text": parser.opener.text,
+            "text": parser.reader.text,
             "label": parser.label,
             "id": Field(layout.id_field),
             "weight": parser.weight,
-            "features": parser.opener.features,
+            "features": parser.reader.features,
             "action": parser.action,
         }
         self._moved = {name: at for name, at in self._fields.items() if at.name != name}
@@ -36,14 +36,14 @@ class _Converter:
 
     def convert(self, messages: Messages, index: int) -> tuple[bytes | None, bytes, str] | None:
         """A key, a value and the text; None for a record that is left out on purpose."""
-        opener, value = self._parser.opener, messages.values[index]
+        reader, value = self._parser.reader, messages.values[index]
         whole = type(value) is bytes and not (self._moved or self._parser.labelling.active)
-        record = opener.record(value, True, not whole or bool(self._key.name))
+        record = reader.record(value, True, not whole or bool(self._key.name))
         if record is None:
             return None
         try:
             dropping = self._parser.action.get(record, messages, index) == "drop_label"
-            document = "" if dropping else opener.document(record, messages, index)
+            document = "" if dropping else reader.document(record, messages, index)
             self.fits = self.fits or document is not ABSENT
         except BadRecord as error:  # the service says so, in a dead letter or an error reply
             document, self.textless = "", self.textless or error
@@ -80,7 +80,7 @@ class _Converter:
 class Publisher:
     """`sent` counts the messages that the cluster has acknowledged."""
 
-    def __init__(self, writer: Writer, tally: RejectTally, key_field: str | None = None) -> None:
+    def __init__(self, writer: Writer, tally: RejectLog, key_field: str | None = None) -> None:
         self.sent = 0
         self._writer = writer
         self._tally = tally
@@ -88,58 +88,62 @@ class Publisher:
 
     async def publish(self, file: InputFile, advance: Callable[[int], object]) -> None:
         """`advance` is told of each further number of bytes read."""
-        parcel = await self._writer.parcel()
-        parcels = self._parcels(file, parcel)
+        outgoing = await self._writer.outgoing()
+        groups = self._outgoing_groups(file, outgoing)
         done = 0
         # Reading waits on pipes, so it has a thread; it also overlaps the delivery before it.
-        following = await asyncio.to_thread(next, parcels, None)
+        following = await asyncio.to_thread(next, groups, None)
         while following is not None:
             delivery = asyncio.create_task(self._deliver(following))
             try:
-                following = await asyncio.to_thread(next, parcels, None)
+                following = await asyncio.to_thread(next, groups, None)
             finally:
                 await delivery
             advance(file.done - done)
             done = file.done
 
-    async def _deliver(self, parcel: Parcel) -> None:
+    async def _deliver(self, outgoing: OutgoingMessages) -> None:
         try:
-            await self._writer.deliver(parcel, _DELIVERY_S)
+            await self._writer.deliver(outgoing, _DELIVERY_S)
         except SourceError as error:
             raise SourceError(
                 f"{error}. The first {self.sent:,} messages are published, and up to "
-                f"{len(parcel):,} more may be"
+                f"{len(outgoing):,} more may be"
             ) from error
-        self.sent += len(parcel)
+        self.sent += len(outgoing)
 
-    def _parcels(self, file: InputFile, empty: Parcel) -> Iterator[Parcel]:
+    def _outgoing_groups(
+        self, file: InputFile, empty: OutgoingMessages
+    ) -> Iterator[OutgoingMessages]:
         converter = _Converter(file.layout, self._key_field)
-        parcel = Parcel(empty.producer, empty.topic)
+        outgoing = OutgoingMessages(empty.producer, empty.topic)
         columns = [file.layout.id_field, *filter(None, [self._key_field])]
         for messages in file.messages(columns, labelled=False):
-            rejected = list(_pack(converter, messages, parcel))
+            rejected = list(_pack(converter, messages, outgoing))
             file.check_encoding(rejected)
             self._tally.add(rejected)
             if converter.fits:
-                yield parcel
-                parcel = Parcel(empty.producer, empty.topic)
-            elif len(parcel) + self._tally.count >= _PATIENCE:
+                yield outgoing
+                outgoing = OutgoingMessages(empty.producer, empty.topic)
+            elif len(outgoing) + self._tally.count >= _PATIENCE:
                 break
         if not converter.fits:
-            if converter.textless is None and len(parcel) + self._tally.count == 0:
+            if converter.textless is None and len(outgoing) + self._tally.count == 0:
                 raise SourceError(f"{file.name} has no records")
             cause = converter.textless or self._tally.summary()
             raise SourceError(f"no record of {file.name} fits, so none is published: {cause}")
 
 
-def _pack(converter: _Converter, messages: Messages, parcel: Parcel) -> Iterator[Rejected]:
+def _pack(
+    converter: _Converter, messages: Messages, outgoing: OutgoingMessages
+) -> Iterator[Rejected]:
     for index in range(len(messages.values)):
         try:
             if message := converter.convert(messages, index):
                 key, value, text = message
-                partition = parcel.partition_for(text_key(text) if key is None else key)
-                if parcel.add(partition, [(key, value, ())]):
-                    limit = f"{parcel.room:,} bytes that {parcel.topic.name} takes"
+                partition = outgoing.partition_for(text_key(text) if key is None else key)
+                if outgoing.add(partition, [(key, value, ())]):
+                    limit = f"{outgoing.room:,} bytes that {outgoing.topic.name} takes"
                     raise BadRecord(f"the record is over the {limit}", "too_large")
         except BadRecord as error:
             yield messages.rejected(index, error)

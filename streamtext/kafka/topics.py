@@ -38,7 +38,7 @@ async def describe(
 ) -> Topic:
     """If the topic is missing, `create` it with so many partitions, or raise `MissingTopic`."""
     check_topic(name)
-    async with clients.admin(cluster) as admin, asyncio.timeout(2 * clients.PATIENCE_S):
+    async with clients.admin(cluster) as admin, asyncio.timeout(2 * clients.REQUEST_TIMEOUT_S):
         known = await _partitions(admin)
         if name not in known:
             if create is None:

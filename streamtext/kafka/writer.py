@@ -21,7 +21,7 @@ _BATCH_BYTES = 512 * 1024
 _FRAMING_BYTES = 128  # a batch's header and one record's lengths, rounded up
 
 
-class Parcel:
+class OutgoingMessages:
     """Messages that are gathered to be delivered together."""
 
     def __init__(self, producer: Any, topic: topics.Topic) -> None:
@@ -95,7 +95,7 @@ class Writer:
         self._open = None
         await self._held.pop_all().aclose()
 
-    async def parcel(self) -> Parcel:
+    async def outgoing(self) -> OutgoingMessages:
         async with self._opening:
             if self._open is None:
                 topic = await topics.describe(
@@ -107,31 +107,31 @@ class Writer:
                     compression_type=self._compression,
                 )
                 self._open = await self._held.enter_async_context(producer), topic
-            return Parcel(*self._open)
+            return OutgoingMessages(*self._open)
 
     async def deliver(
-        self, parcel: Parcel, timeout_s: float = clients.PATIENCE_S
+        self, outgoing: OutgoingMessages, timeout_s: float = clients.REQUEST_TIMEOUT_S
     ) -> dict[int, int]:
         """Returns the offset after each partition's last message. On an error, some may be in."""
         try:
             with clients.translated(self.cluster):
                 async with asyncio.timeout(timeout_s):
-                    return await self._send(parcel)
+                    return await self._send(outgoing)
         except Exception:
             # A failed batch has used up sequence numbers, so its producer is of no more use.
-            if self._open is not None and self._open[0] is parcel.producer:
+            if self._open is not None and self._open[0] is outgoing.producer:
                 await self.close()
             raise
 
-    async def _send(self, parcel: Parcel) -> dict[int, int]:
+    async def _send(self, outgoing: OutgoingMessages) -> dict[int, int]:
         sent = []
         ends = {}
         try:
             # A batch of each partition in turn, so that one request carries them all.
-            for turn in itertools.zip_longest(*parcel.batches.values()):
-                for partition, batch in zip(parcel.batches, turn, strict=True):
+            for turn in itertools.zip_longest(*outgoing.batches.values()):
+                for partition, batch in zip(outgoing.batches, turn, strict=True):
                     if batch is not None:
-                        future = await parcel.producer.send_batch(
+                        future = await outgoing.producer.send_batch(
                             batch, self.name, partition=partition
                         )
                         sent.append((partition, batch.record_count(), future))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any, Self, Unpack
 
 from streamtext.errors import ConfigError
-from streamtext.models.bayes import SCORERS, Bayes
-from streamtext.models.blend import Blended
-from streamtext.models.gradient import Gradient
-from streamtext.models.hinge import Hinge
-from streamtext.models.learner import Learner
+from streamtext.models.bayes.naive_bayes import SCORERS, NaiveBayesLearner
+from streamtext.models.blend.ensemble import Ensemble
+from streamtext.models.core.learner import Learner
+from streamtext.models.linear.adagrad import AdaGrad
+from streamtext.models.linear.hinge import Hinge
+from streamtext.models.linear.multilabel import MultiLabelPipeline, OneVsRest
 from streamtext.models.model import Model
-from streamtext.models.multilabel import SetKernel, Sigmoids
 from streamtext.models.settings import Options, require_choice, require_number
 from streamtext.text.features import Features
 
@@ -50,7 +50,7 @@ class NaiveBayes(Model):
                 )
             features = replace(features, once=True)
         own = {"variant": variant, "alpha": alpha, "smoothing": smoothing, "calibrate": calibrate}
-        super().__init__(Bayes, features, own, options)
+        super().__init__(NaiveBayesLearner, features, own, options)
 
     @classmethod
     def textbook(cls, features: Features | str = "words", **settings: Any) -> Self:
@@ -107,7 +107,7 @@ class LogisticRegression(_Linear):
         l2: float = 0.05,
         **options: Unpack[Options],
     ) -> None:
-        self._start(Gradient, features, options, learning_rate=learning_rate, l2=l2)
+        self._start(AdaGrad, features, options, learning_rate=learning_rate, l2=l2)
 
 
 class LinearSVM(_Linear):
@@ -142,7 +142,7 @@ class Blend(_Linear):
         **options: Unpack[Options],
     ) -> None:
         require_number("alpha", alpha, 1e-10, 1e6)
-        self._start(Blended, features, options, alpha=alpha, learning_rate=learning_rate, l2=l2)
+        self._start(Ensemble, features, options, alpha=alpha, learning_rate=learning_rate, l2=l2)
 
 
 class MultiLabel(_Linear):
@@ -152,7 +152,7 @@ class MultiLabel(_Linear):
     """
 
     algorithm = "multi-label"
-    _kernel_type = SetKernel
+    _pipeline_type = MultiLabelPipeline
 
     def __init__(
         self,
@@ -162,7 +162,7 @@ class MultiLabel(_Linear):
         l2: float = 0.02,
         **options: Unpack[Options],
     ) -> None:
-        self._start(Sigmoids, features, options, learning_rate=learning_rate, l2=l2)
+        self._start(OneVsRest, features, options, learning_rate=learning_rate, l2=l2)
 
 
 ALGORITHMS: dict[str, tuple[type[Model], dict[str, Any]]] = {

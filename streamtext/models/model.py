@@ -9,22 +9,20 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self
 
-from streamtext import interrupts
+from streamtext.base import interrupts, lazy_list
+from streamtext.base.buffers import yield_gil
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models import insight
-from streamtext.models import state as states
-from streamtext.models.fingerprints import Fingerprints
-from streamtext.models.kernel import Kernel
-from streamtext.models.label_rule import Label
-from streamtext.models.labels import Labels
-from streamtext.models.learner import Learner
+from streamtext.models.core import explanations, model_state
+from streamtext.models.core.classifier import Classifier
+from streamtext.models.core.fingerprints import Fingerprints
+from streamtext.models.core.label_rule import Label
+from streamtext.models.core.labels import Labels
+from streamtext.models.core.learner import Learner
+from streamtext.models.core.pipeline import Pipeline
 from streamtext.models.results import Prediction
 from streamtext.models.settings import ADJUSTABLE, Options, Settings
-from streamtext.models.verbs import Verbs
-from streamtext.text import slices
-from streamtext.text.buffers import breathe
+from streamtext.text.documents import Document
 from streamtext.text.features import Features
-from streamtext.text.named import Document
 from streamtext.text.scanner import Scanner
 
 UNRECORDED = (
@@ -37,14 +35,14 @@ class InexactWarning(UserWarning):
     """The model is no longer the plain sum of its examples, so the result is only close."""
 
 
-class Model(Verbs):
+class Model(Classifier):
     """The base of the models. See `Settings` for the options that they all take."""
 
     algorithm: ClassVar[str]
     additive: ClassVar[bool] = False
     """Whether the model is a sum of its examples: order-free, and able to merge and unlearn."""
     _signed: ClassVar[bool] = False  # whether feature values may be negative
-    _kernel_type: ClassVar[type[Kernel]] = Kernel
+    _pipeline_type: ClassVar[type[Pipeline]] = Pipeline
 
     def __init__(
         self,
@@ -56,9 +54,9 @@ class Model(Verbs):
         self.features = Features.of(features)
         settings = Settings(**options)
         self.settings: Mapping[str, Any] = own | settings.state()
-        self.context: dict[str, Any] = {}
+        self.attachments: dict[str, Any] = {}
         """Plain data saved and loaded with the model: its source positions and metrics."""
-        self.ancestor: str | None = None
+        self.checksum: str | None = None
         """The checksum of the snapshot that the model was last loaded from or saved to."""
         self.retired: list[Model] = []
         """Models that this one has replaced, until the next save writes them beside it."""
@@ -69,8 +67,10 @@ class Model(Verbs):
         if self.additive:
             fingerprints = Fingerprints(labels, spare * 7 // 16)
             spare -= spare * 7 // 16
-        kernel = self._kernel_type(learner(scanner, labels, spare, **own), settings, fingerprints)
-        super().__init__(kernel)
+        pipeline = self._pipeline_type(
+            learner(scanner, labels, spare, **own), settings, fingerprints
+        )
+        super().__init__(pipeline)
 
     def clone(self) -> Self:
         """An empty model with the same settings."""
@@ -80,32 +80,32 @@ class Model(Verbs):
     @property
     def examples(self) -> int:
         """How many examples the model has learned."""
-        return states.total_examples(self._kernel)
+        return model_state.total_examples(self._pipeline)
 
     @property
     def labels(self) -> dict[Label, int]:
         """How many examples each label has had."""
         with self._lock:
-            return dict(insight.label_totals(self._kernel))
+            return dict(explanations.label_totals(self._pipeline))
 
     @property
     def feature_count(self) -> int:
-        return insight.feature_count(self._kernel)
+        return explanations.feature_count(self._pipeline)
 
     @property
     def bytes_used(self) -> int:
         """An upper bound on the memory that the features take."""
-        return self._kernel.vocabulary.bytes_used()
+        return self._pipeline.vocabulary.bytes_used()
 
     @property
     def inexact(self) -> tuple[str, ...]:
         """Why the model is not the plain sum of its examples: pruned, decayed, replaced."""
-        return tuple(self._kernel.inexact)
+        return tuple(self._pipeline.inexact)
 
     @property
     def unrecorded(self) -> int:
         """How many examples have no fingerprint, so that `unlearn` cannot be sure of them."""
-        fingerprints = self._kernel.fingerprints
+        fingerprints = self._pipeline.fingerprints
         return self.examples - (0 if fingerprints is None else fingerprints.size)
 
     def may_stall(self, characters: int, labels: Sequence[Any] = (), test: bool = True) -> bool:
@@ -115,7 +115,7 @@ class Model(Verbs):
         whether the next answer could.
         """
         with self._lock:
-            return self._kernel.may_stall(characters, labels, test or not self.additive)
+            return self._pipeline.may_stall(characters, labels, test or not self.additive)
 
     def answer(
         self, x: Document, *, explain: bool = False, min_confidence: float = 0.0
@@ -124,7 +124,7 @@ class Model(Verbs):
         with self._lock:
             prediction = self._answer(x, min_confidence)
             if explain:
-                prediction.explanation = insight.contributions(self._kernel)
+                prediction.explanation = explanations.contributions(self._pipeline)
             return prediction
 
     def telling_features(self, most: int = 10) -> dict[Label, list[tuple[str, float]]]:
@@ -132,10 +132,10 @@ class Model(Verbs):
         labels = self.labels
         heaps: list[list[tuple[float, str]]] = [[] for _ in labels]
         step = 1 + 30_000 // (len(labels) + 1)
-        for start in range(0, self._kernel.vocabulary.size, step):
+        for start in range(0, self._pipeline.vocabulary.size, step):
             with self._lock:
-                insight.collect_telling(self._kernel, start, start + step, heaps, most)
-            breathe()
+                explanations.collect_telling(self._pipeline, start, start + step, heaps, most)
+            yield_gil()
         return {
             label: [(name, margin) for margin, name in sorted(heap, reverse=True)]
             for label, heap in zip(labels, heaps, strict=True)
@@ -144,7 +144,7 @@ class Model(Verbs):
     def counts(self) -> dict[str, dict[Label, float]]:
         """A count model's counts, by feature and label, without the zeros."""
         with self._lock:
-            return insight.counts(self._kernel)
+            return explanations.counts(self._pipeline)
 
     def unlearn(self, x: Document, y: Any, weight: float = 1.0) -> None:
         """Take an example back. One that was not learned raises `BadRecord`, changing nothing."""
@@ -154,12 +154,12 @@ class Model(Verbs):
 
     def _unlearn(self, x: Document, y: Any, weight: float) -> bool:
         self._require_additive("unlearn")
-        return self._kernel.unlearn(x, y, weight)
+        return self._pipeline.unlearn(x, y, weight)
 
     def relabel(self, x: Document, old: Any, new: Any, weight: float = 1.0) -> None:
         """Move an example from one label to another, wholly or not at all."""
         with interrupts.deferred(), self._lock:
-            labels = self._kernel.labels
+            labels = self._pipeline.labels
             if labels.find(new) < 0:
                 labels.check_room(1)
             recorded = self._unlearn(x, old, weight)
@@ -170,7 +170,7 @@ class Model(Verbs):
         """Forget a label and all its examples."""
         with self._lock:
             self._require_additive("drop a label")
-            self._kernel.drop_label(self._kernel.labels.find(label))
+            self._pipeline.drop_label(self._pipeline.labels.find(label))
 
     def merge(self, other: "Model") -> None:
         """Add another count model's examples and source positions, which must not overlap."""
@@ -181,19 +181,19 @@ class Model(Verbs):
         state = other.state()
         if differences := self.differences(state):
             raise ConfigError(f"the models differ in {'; '.join(differences)}")
-        for part in slices.within(state):
+        for part in lazy_list.within(state):
             with other._lock:
-                part.settle()
+                part.materialise()
                 part.lock = contextlib.nullcontext()  # so that no thread holds both locks
         with interrupts.deferred(), self._lock:
             spans = Positions(state["context"].get("positions", {})).spans()
             for span in spans:
                 Positions.of(self).check(span)
-            states.absorb(self._kernel, state)
+            model_state.add_state(self._pipeline, state)
             for span in spans:
                 Positions.of(self).add(span)
             if self.features.idf is not None:
-                self._kernel.mark("weighted")
+                self._pipeline.mark("weighted")
         self._warn_if_inexact("merging")
 
     def _require_additive(self, action: str) -> None:
@@ -218,7 +218,7 @@ class Model(Verbs):
         ]
 
     def state(self, *, sample: bool = True) -> dict[str, Any]:
-        """The model as it is now, as plain data in which long lists are `Slices`.
+        """The model as it is now, as plain data in which long lists are `LazyList`.
 
         Without `sample`, the examples kept for calibration and replay are left out.
         """
@@ -227,13 +227,13 @@ class Model(Verbs):
                 "algorithm": self.algorithm,
                 "settings": dict(self.settings),
                 "features": self.features.state(),
-            } | states.export(self._kernel, sample)
-            readers = [reader for reader in self._kernel.readers if reader() is not None]
-            for part in slices.within(state):
+            } | model_state.export(self._pipeline, sample)
+            readers = [reader for reader in self._pipeline.readers if reader() is not None]
+            for part in lazy_list.within(state):
                 part.lock = self._lock
                 readers.append(weakref.ref(part))
-            self._kernel.readers = readers
-            return state | {"context": copy.deepcopy(self.context)}
+            self._pipeline.readers = readers
+            return state | {"context": copy.deepcopy(self.attachments)}
 
     def restore(self, state: dict[str, Any]) -> bool:
         """Fill a new model from a state whose settings do not contradict its own.
@@ -241,8 +241,8 @@ class Model(Verbs):
         Returns False if features had to go, since this model's cap is lower.
         """
         with self._lock:
-            whole = states.absorb(self._kernel, state)
-            self.context = dict(state["context"])
+            whole = model_state.add_state(self._pipeline, state)
+            self.attachments = dict(state["context"])
             return whole
 
     def save(self, path: str | os.PathLike[str], *, sample: bool = True) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from streamtext.errors import ConfigError
-from streamtext.models.adaptive import DETECTOR, Adaptive
 from streamtext.models.algorithms import ALGORITHMS
+from streamtext.models.drift.adaptive import DETECTOR, Adaptive
 from streamtext.models.model import Model
 from streamtext.text.features import Features
 

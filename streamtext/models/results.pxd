@@ -14,3 +14,5 @@ cdef class Prediction:
 cdef class Outcomes:
     cdef public list labels, truths, choices, confidences, likelihoods, probabilities, skipped
     cdef public bint multi
+
+    cpdef void extend(self, Outcomes more)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from streamtext.models.label_rule import Label
+from streamtext.models.core.label_rule import Label
 
 _PREDICTION_FIELDS = "label probability probabilities known examples unsure explanation"
 _OUTCOMES_FIELDS = "labels multi truths choices confidences likelihoods probabilities skipped"
@@ -86,6 +86,16 @@ class Outcomes:
         self.likelihoods: list[float] = []
         self.probabilities: list[list[float]] | None = [] if probabilities else None
         self.skipped: list[int] = []
+
+    def extend(self, more: "Outcomes") -> None:
+        """Append outcomes that are numbered alike."""
+        self.multi = self.multi or more.multi
+        self.truths.extend(more.truths)
+        self.choices.extend(more.choices)
+        self.confidences.extend(more.confidences)
+        self.likelihoods.extend(more.likelihoods)
+        if self.probabilities is not None and more.probabilities is not None:
+            self.probabilities.extend(more.probabilities)
 
     def __len__(self) -> int:
         return len(self.truths)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models.label_rule import Label, key_of, text_of
+from streamtext.models.core.label_rule import Label, key_of, text_of
 
 Shares = str | Mapping[Any, float]
 
@@ -68,17 +68,19 @@ class Settings:
         if self.class_weights == "balanced" and self.priors != "learned":
             raise ConfigError("balanced class weights already replace the learned priors; drop one")
 
-    def tilts(self, labels: list[Label]) -> list[float]:
+    def logit_offsets(self, labels: list[Label]) -> list[float]:
         """What the fixed priors and class weights add to each label's logit."""
-        tilts = [0.0] * len(labels)
+        logit_offsets = [0.0] * len(labels)
         for shares in (self.priors, self.class_weights):
             if isinstance(shares, Mapping):
                 by_key = {key_of(label, self.exact_labels): v for label, v in shares.items()}
                 # A label that the priors leave out is taken to be as rare as the rarest listed.
                 other = min(by_key.values()) if shares is self.priors else 1.0
                 for index, label in enumerate(labels):
-                    tilts[index] += math.log(by_key.get(key_of(label, self.exact_labels), other))
-        return tilts
+                    logit_offsets[index] += math.log(
+                        by_key.get(key_of(label, self.exact_labels), other)
+                    )
+        return logit_offsets
 
     def state(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,11 +1,11 @@
 """Files and messages in; examples, requests and replies out. One reader serves every command."""
 
 from streamtext.records.examples import ExampleParser
-from streamtext.records.files import InputFile
+from streamtext.records.files.input_file import InputFile
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Examples, Messages
+from streamtext.records.rejects import RejectLog
 from streamtext.records.requests import RequestParser, Requests
-from streamtext.records.tally import RejectTally
 
 __all__ = [
     "ExampleParser",
@@ -13,7 +13,7 @@ __all__ = [
     "InputFile",
     "Layout",
     "Messages",
-    "RejectTally",
+    "RejectLog",
     "RequestParser",
     "Requests",
 ]

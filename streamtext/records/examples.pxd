@@ -1,12 +1,12 @@
 cimport cython
-from streamtext.records.fields cimport Field, Opener
+from streamtext.records.fields cimport Field, RecordReader
 from streamtext.records.labelling cimport Labelling
 
 cdef object ABSENT, DROPPED
 
 @cython.final
 cdef class ExampleParser:
-    cdef readonly Opener opener
+    cdef readonly RecordReader reader
     cdef readonly Field label, old_label, weight, action
     cdef readonly Labelling labelling
     cdef list columns

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.models.batches import Correction
-from streamtext.records.fields import ABSENT, Field, Opener, optional
+from streamtext.records.fields import ABSENT, Field, RecordReader, optional
 from streamtext.records.labelling import DROPPED, Labelling
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Examples, Messages
+from streamtext.stream.batch import Correction
 
 _ACTIONS = ("learn", "unlearn", "relabel", "drop_label")
 
@@ -18,8 +18,8 @@ class ExampleParser:
     """`columns` names further fields to read. Unless `labelled`, a missing label is None."""
 
     def __init__(self, layout: Layout, columns: Sequence[str] = (), labelled: bool = True) -> None:
-        self.opener = Opener(layout)
-        self.label = self.opener.label
+        self.reader = RecordReader(layout)
+        self.label = self.reader.label
         self.old_label = Field("old_label")
         self.weight = optional(layout.weight_field, "weight", layout)
         self.max_weight = layout.max_weight
@@ -27,7 +27,7 @@ class ExampleParser:
         self.columns = [Field(name) for name in columns]
         self.labelling = Labelling(layout)
         self.labelled = labelled
-        roles = (self.opener.text, self.label, self.weight, self.action, self.opener.features)
+        roles = (self.reader.text, self.label, self.weight, self.action, self.reader.features)
         names = {role.name for role in roles if role.simple}
         self.by_name = len(names) == len(roles) and not (self.columns or self.labelling.active)
 
@@ -45,12 +45,12 @@ class ExampleParser:
             if len(texts) + len(gaps) < index:
                 gaps.append(len(texts))
             try:
-                record = self.opener.record(values[index], in_file, False)
+                record = self.reader.record(values[index], in_file, False)
                 if record is None:
                     continue
                 if self.by_name and len(record) == 2 and not weights:
                     # The usual record has no room for more than these two, so look for no more.
-                    text, label = record.get(self.opener.text.name), record.get(self.label.name)
+                    text, label = record.get(self.reader.text.name), record.get(self.label.name)
                     if type(text) is str and label is not None:
                         texts.append(text)
                         labels.append(label)
@@ -58,7 +58,7 @@ class ExampleParser:
                 action = self.action.get(record, messages, index)
                 if action is not ABSENT and self._correct(action, record, messages, index, batch):
                     continue
-                text = self.opener.document(record, messages, index)
+                text = self.reader.document(record, messages, index)
                 label = (
                     DROPPED if text is ABSENT else self._label(self.label, record, messages, index)
                 )
@@ -88,7 +88,7 @@ class ExampleParser:
         if label is ABSENT or label is None:
             if not self.labelled:
                 return None
-            if self.opener.skip_missing and not self.opener.has_label(record, messages, index):
+            if self.reader.skip_missing and not self.reader.has_label(record, messages, index):
                 return DROPPED
             if label is None:
                 raise BadRecord("the label is null or empty", "label")
@@ -133,7 +133,7 @@ class ExampleParser:
                 "if it means something else, pass --action-field ''",
                 "action",
             )
-        text = "" if action == "drop_label" else self.opener.document(record, messages, index)
+        text = "" if action == "drop_label" else self.reader.document(record, messages, index)
         label = self._label(self.label, record, messages, index)
         old = self._label(self.old_label, record, messages, index) if action == "relabel" else None
         weight = self._weight(record, messages, index)

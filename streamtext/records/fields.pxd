@@ -1,5 +1,5 @@
 cimport cython
-from streamtext.records cimport decoding
+cimport streamtext.records.decoding as decoding
 
 cdef object _ABSENT
 
@@ -14,7 +14,7 @@ cdef class Field:
     cdef object _from_outside(self, object messages, Py_ssize_t index)
 
 @cython.final
-cdef class Opener:
+cdef class RecordReader:
     cdef readonly Field text, label, features
     cdef readonly bint plain, skip_missing, bare_feature
 

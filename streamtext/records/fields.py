@@ -8,7 +8,7 @@ from streamtext.errors import BadRecord
 from streamtext.records import decoding
 from streamtext.records.layout import MAX_RECORD, Layout
 from streamtext.records.messages import Messages
-from streamtext.text.named import kind_of
+from streamtext.text.documents import kind_of
 
 ABSENT: Any = object()
 _ABSENT = ABSENT  # found at once when compiled
@@ -120,7 +120,7 @@ def optional(name: str | None, usual: str, layout: Layout) -> Field:
     return Field(name if name is not None else "" if taken else usual)
 
 
-class Opener:
+class RecordReader:
     """What examples and requests share: from a message's value to a record and its text."""
 
     def __init__(self, layout: Layout) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models.label_rule import key_of, text_of
+from streamtext.models.core.label_rule import key_of, text_of
 from streamtext.records.layout import Layout
 
 DROPPED: Any = object()

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.models.batches import Batch, Rejected
+from streamtext.stream.batch import Batch, Rejected
 
 
 def _nothing(index: int) -> None:

@@ -1,7 +1,7 @@
 cimport cython
 from streamtext.models.results cimport Prediction
-from streamtext.records cimport decoding
-from streamtext.records.fields cimport Field, Opener
+cimport streamtext.records.decoding as decoding
+from streamtext.records.fields cimport Field, RecordReader
 
 cdef object ABSENT
 
@@ -20,7 +20,7 @@ cdef bint _may_be_rounded(object value)
 
 @cython.final
 cdef class RequestParser:
-    cdef readonly Opener opener
+    cdef readonly RecordReader reader
     cdef readonly Field id
     cdef list copied
     cdef bint explain

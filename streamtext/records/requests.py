@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models.batches import Rejected
 from streamtext.models.model import Model
 from streamtext.models.results import Prediction
 from streamtext.records import decoding
-from streamtext.records.fields import ABSENT, Field, Opener
+from streamtext.records.fields import ABSENT, Field, RecordReader
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
+from streamtext.stream.batch import Rejected
 
 if TYPE_CHECKING:
     from streamtext.engine import Engine
@@ -134,7 +134,7 @@ class RequestParser:
     def __init__(self, layout: Layout, explain: bool = False) -> None:
         if taken := set(layout.copy_fields) & set(REPLY_FIELDS):
             raise ConfigError(f"{min(taken)!r} cannot be copied: a reply has such a field already")
-        self.opener = Opener(layout)
+        self.reader = RecordReader(layout)
         self.id = Field(layout.id_field)
         self.copied = [Field(name) for name in layout.copy_fields]
         self.explain = explain
@@ -149,17 +149,17 @@ class RequestParser:
             at = len(requests.places)
             named = ABSENT
             try:
-                record = self.opener.record(values[index], in_file, False)
+                record = self.reader.record(values[index], in_file, False)
                 if record is None:
                     continue
                 named = self.id.get(record, messages, index)
-                if named is ABSENT and self.opener.text.head not in record:
+                if named is ABSENT and self.reader.text.head not in record:
                     named = self.id.search(record, messages, index)  # all its names are in capitals
                 if _may_be_rounded(named):
                     named = self._exactly(self.id, messages, index)
                 if self.copied:
                     requests.copies[at] = self._copies(record, messages, index)
-                document = self.opener.document(record, messages, index)
+                document = self.reader.document(record, messages, index)
                 if document is ABSENT:
                     continue
                 if self.explain or record.get("explain") is True:
@@ -183,7 +183,7 @@ class RequestParser:
             return ABSENT
 
     def _exactly(self, field: Field, messages: Messages, index: int) -> Any:
-        record = self.opener.record(messages.values[index], False, True)
+        record = self.reader.record(messages.values[index], False, True)
         return field.search(record or {}, messages, index)
 
     def _copies(self, record: dict[str, Any], messages: Messages, index: int) -> dict[str, Any]:

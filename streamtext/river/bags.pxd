@@ -1,10 +1,10 @@
 cimport cython
 from streamtext.text.scanner cimport Scanner
-from streamtext.text.vector cimport Vector
-from streamtext.text.vocabulary cimport Vocabulary
+from streamtext.text.vocabulary.vector cimport Vector
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
 @cython.final
-cdef class Bagger:
+cdef class FeatureNamer:
     cdef Py_ssize_t most_bytes
     cdef Scanner scanner
     cdef readonly list names

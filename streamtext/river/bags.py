@@ -6,7 +6,7 @@ from streamtext.text.scanner import Scanner
 _MOST_BYTES = 1_000_000  # naming a feature again is cheaper than missing the CPU's cache
 
 
-class Bagger:
+class FeatureNamer:
     """Names every feature, seen before or not. Its vocabulary is only a cache of the names."""
 
     def __init__(self, features: Features, most_bytes: int = _MOST_BYTES) -> None:
@@ -36,4 +36,4 @@ class Bagger:
         return values
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Bagger, (self.scanner.features, self.most_bytes)
+        return FeatureNamer, (self.scanner.features, self.most_bytes)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 from river import base
 
 from streamtext.errors import ConfigError
-from streamtext.models.adaptive import Adaptive
+from streamtext.models.drift.adaptive import Adaptive
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.river.documents import document_of
@@ -94,5 +94,8 @@ class MultiLabel(_Adapter, base.MultiLabelClassifier):
         return {label: label in answer.label for label in answer.probabilities}
 
     def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, dict[bool, float]]:
-        chances = self.model.predict_proba_one(document_of(x, self.on))
-        return {label: {False: 1 - chance, True: chance} for label, chance in chances.items()}
+        probabilities = self.model.predict_proba_one(document_of(x, self.on))
+        return {
+            label: {False: 1 - probability, True: probability}
+            for label, probability in probabilities.items()
+        }

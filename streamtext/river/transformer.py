@@ -5,7 +5,7 @@ from typing import Any
 from river import base
 
 from streamtext.models.algorithms import NaiveBayes
-from streamtext.river.bags import Bagger
+from streamtext.river.bags import FeatureNamer
 from streamtext.river.documents import document_of
 from streamtext.text.features import Features
 
@@ -28,7 +28,7 @@ class TextFeatures(base.Transformer):
         self.on = on
         self.max_bytes = max_bytes
         settings = Features.of(features)
-        self._bagger = Bagger(settings)
+        self._namer = FeatureNamer(settings)
         # A count model of one label is a table of frequencies that can be pruned and saved.
         self._seen: NaiveBayes | None = None
         if settings.idf is not None or settings.min_df > 1:
@@ -41,8 +41,8 @@ class TextFeatures(base.Transformer):
     def transform_one(self, x: Any) -> dict[Any, float]:
         document = document_of(x, self.on)
         if self._seen is None:
-            return self._bagger.bag(document)
-        scanner = self._seen._kernel.scanner
+            return self._namer.bag(document)
+        scanner = self._seen._pipeline.scanner
         items = scanner.scan(document, False).items()
         return {scanner.vocabulary.name(feature): value for feature, value in items}
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from streamtext.errors import ConfigError, DamagedSnapshot, SnapshotError, needs_extra
-from streamtext.snapshot import document
+from streamtext.storage import document
 
 log = logging.getLogger("streamtext")
 

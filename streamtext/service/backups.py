@@ -22,7 +22,7 @@ log = logging.getLogger("streamtext")
 T = TypeVar("T")
 
 _RETRY_S = 30.0
-_PATIENCE_S = 10.0  # the longest that a slow store delays a restart or an exit
+_STORE_TIMEOUT_S = 10.0  # the longest that a slow store delays a restart or an exit
 
 
 class Backups:
@@ -47,7 +47,7 @@ class Backups:
         with file:
             if file.path.exists():
                 with contextlib.suppress(SnapshotError, TimeoutError):  # the uploads will tell
-                    async with asyncio.timeout(_PATIENCE_S):
+                    async with asyncio.timeout(_STORE_TIMEOUT_S):
                         await _detached(self._store.connect)
             elif data := await _detached(self._store.fetch):
                 await uninterrupted(asyncio.to_thread(_install, file, data))
@@ -64,7 +64,7 @@ class Backups:
         finally:
             engine.checkpoints.after.remove(saved)
             try:
-                async with asyncio.timeout(_PATIENCE_S):
+                async with asyncio.timeout(_STORE_TIMEOUT_S):
                     await self._done.wait()
             except TimeoutError:
                 log.warning("%s is slow to answer; the last snapshot is not backed up", self.name)

@@ -14,10 +14,10 @@ from streamtext.engine import Rejected
 from streamtext.engine.pacing import uninterrupted
 from streamtext.errors import SnapshotError, StreamtextError
 from streamtext.records import decoding
-from streamtext.records.tally import line_of
+from streamtext.records.rejects import line_of
 
 if TYPE_CHECKING:
-    from streamtext.kafka.writer import Parcel, Writer
+    from streamtext.kafka.writer import OutgoingMessages, Writer
 
 log = logging.getLogger("streamtext")
 
@@ -129,9 +129,9 @@ class DeadLetters:
             return letters
         try:
             async with asyncio.timeout(_TOPIC_S):
-                parcel = await self.topic.parcel()
-            cut = [letter for letter in letters if not _pack(parcel, letter.origin, letter.line)]
-            await self.topic.deliver(parcel, _TOPIC_S)
+                outgoing = await self.topic.outgoing()
+            cut = [letter for letter in letters if not _pack(outgoing, letter.origin, letter.line)]
+            await self.topic.deliver(outgoing, _TOPIC_S)
         except (StreamtextError, TimeoutError) as error:
             cause = str(error) or "no answer"
             log.warning("dead letters go to %s for now: %s", self.path, cause)
@@ -140,15 +140,15 @@ class DeadLetters:
         return cut
 
 
-def _pack(parcel: "Parcel", origin: str, line: bytes) -> bool:
+def _pack(outgoing: "OutgoingMessages", origin: str, line: bytes) -> bool:
     """Returns whether the letter fits whole."""
     key = origin.encode()
-    partition = parcel.partition_for(key)
-    if not parcel.add(partition, [(key, line.rstrip(), ())]):
+    partition = outgoing.partition_for(key)
+    if not outgoing.add(partition, [(key, line.rstrip(), ())]):
         return True
     letter = decoding.decode_exactly(line[: line.index(b',"record":')] + b"}")
-    start = line[line.index(b',"record":') + 10 :][: parcel.room // 8].decode(errors="ignore")
-    parcel.add(partition, [(key, decoding.encode(letter | {"record_start": start}), ())])
+    start = line[line.index(b',"record":') + 10 :][: outgoing.room // 8].decode(errors="ignore")
+    outgoing.add(partition, [(key, decoding.encode(letter | {"record_start": start}), ())])
     return False
 
 

@@ -8,11 +8,12 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from streamtext.base.plugins import Plugin
 from streamtext.engine import Engine, Rejected
 from streamtext.engine.pacing import uninterrupted
+from streamtext.engine.tasks import together
 from streamtext.errors import ConfigError, SourceError
 from streamtext.kafka import Cluster, Topics
-from streamtext.kafka.tasks import together
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout
@@ -20,15 +21,14 @@ from streamtext.service.backups import Backups
 from streamtext.service.dead_letters import MAX_BYTES, DeadLetters
 from streamtext.service.journal import Journal
 from streamtext.service.status import Status
-from streamtext.snapshot.files import KEEP
-from streamtext.text.plugins import Plugin
+from streamtext.storage.files import KEEP
 from streamtext.web import WebSettings, serving
 from streamtext.web.latency import Latency
 
 if TYPE_CHECKING:
-    from streamtext.kafka.clients import Trouble
-    from streamtext.kafka.feed import TopicFeed
-    from streamtext.kafka.worker import Worker
+    from streamtext.kafka.clients import Health
+    from streamtext.kafka.source.training_topic import TrainingTopic
+    from streamtext.kafka.worker.worker import Worker
 
 log = logging.getLogger("streamtext")
 
@@ -86,9 +86,9 @@ class Service:
         )
         self._cluster, self._web, self._status_every_s = cluster, web, status_every_s
         self._backups = Backups(backup) if backup else None
-        self._feed: TopicFeed | Journal | None = None
+        self._feed: TrainingTopic | Journal | None = None
         self._worker: Worker | None = None
-        self._troubles: list[Trouble] = []
+        self._health_checks: list[Health] = []
         self._ready = asyncio.Event()
         self._ended = asyncio.Event()
         self._started = False
@@ -116,12 +116,12 @@ class Service:
         """Why a restart might help, if it might. It would not while the brokers are down."""
         if isinstance(self._feed, Journal) and self._feed.stalled:
             return "a write to the journal has hung"
-        return next((f"{t.part} has stalled" for t in self._troubles if t.stalled), None)
+        return next((f"{t.part} has stalled" for t in self._health_checks if t.stalled), None)
 
     def troubles(self) -> list[str]:
         """All that is amiss and is being waited out."""
         assert self.engine.checkpoints is not None
-        causes = [trouble.cause for trouble in self._troubles]
+        causes = [health.cause for health in self._health_checks]
         found = [*causes, self._dead_letters.error or self.engine.checkpoints.error]
         return [str(cause) for cause in [*found, self._backups and self._backups.error] if cause]
 
@@ -146,18 +146,20 @@ class Service:
 
     async def _start(self, stack: AsyncExitStack) -> asyncio.Task[None]:
         """What is put on the stack is undone in reverse: HTTP, work, snapshot, connections."""
-        parting = await stack.enter_async_context(AsyncExitStack())
-        self._feed = feed = await self._open(stack, parting)
+        connections = await stack.enter_async_context(AsyncExitStack())
+        self._feed = feed = await self._open(stack, connections)
         work = asyncio.create_task(
             together(feed.run(), self._answer(feed.caught_up), self._report())
         )
-        parting.push_async_callback(lambda: asyncio.gather(work, return_exceptions=True))
+        connections.push_async_callback(lambda: asyncio.gather(work, return_exceptions=True))
         stack.push_async_callback(self._interrupt, work)
         if self._web is not None:
             self.url = await stack.enter_async_context(serving(self, self._web))
         return work
 
-    async def _open(self, stack: AsyncExitStack, parting: AsyncExitStack) -> "TopicFeed | Journal":
+    async def _open(
+        self, stack: AsyncExitStack, connections: AsyncExitStack
+    ) -> "TrainingTopic | Journal":
         engine, cluster = self.engine, self._cluster
         assert engine.checkpoints is not None
         if cluster is not None:
@@ -166,21 +168,21 @@ class Service:
             _ = cluster.security  # a bad TLS file is an error before anything is touched
             if self.topics.dead_letters:
                 writer = Writer(cluster, self.topics.dead_letters, create=1)
-                self._dead_letters.topic = await parting.enter_async_context(writer)
+                self._dead_letters.topic = await connections.enter_async_context(writer)
         engine.checkpoints.before.append(self._dead_letters.flush)
-        parting.push_async_callback(self._dead_letters.flush)  # bad requests cause no snapshot
+        connections.push_async_callback(self._dead_letters.flush)  # bad requests cause no snapshot
         if self._backups is not None:
             await stack.enter_async_context(self._backups.protecting(engine))
         await stack.enter_async_context(engine)
         if cluster is None:
             return await stack.enter_async_context(Journal(engine, self.layout))
-        from streamtext.kafka.feed import TopicFeed
-        from streamtext.kafka.worker import Worker
+        from streamtext.kafka.source.training_topic import TrainingTopic
+        from streamtext.kafka.worker.worker import Worker
 
-        feed = TopicFeed(engine, self.layout, cluster, self.topics)
+        feed = TrainingTopic(engine, self.layout, cluster, self.topics)
         self._worker = Worker(engine, self.layout, cluster, self.topics, self.reply_latency.add)
-        self._troubles = [feed.trouble, self._worker.trouble]
-        return await parting.enter_async_context(feed)
+        self._health_checks = [feed.health, self._worker.health]
+        return await connections.enter_async_context(feed)
 
     async def _interrupt(self, work: asyncio.Task[None]) -> None:
         work.cancel()

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from streamtext.base.plugins import Plugin, name_of
 from streamtext.errors import ConfigError
-from streamtext.text.plugins import Plugin, name_of
-from streamtext.text.stop_words import ENGLISH
+from streamtext.text.tokenize.stop_words import ENGLISH
 
 CHOICES: dict[str, tuple[str | None, ...]] = {
     "case": ("lower", "keep", "mark"),

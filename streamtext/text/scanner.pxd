@@ -1,12 +1,12 @@
 cimport cython
-cimport streamtext.text.tokens as keys
-from streamtext.text.derived cimport Deriver
-from streamtext.text.rewriter cimport Rewriter
-from streamtext.text.tokenizer cimport Tokenizer
-from streamtext.text.tokens cimport Tokens
-from streamtext.text.vector cimport Vector
-from streamtext.text.vocabulary cimport Vocabulary
-from streamtext.text.weighting cimport Weighting
+cimport streamtext.text.tokenize.keys as keys
+from streamtext.text.tokenize.derived cimport DerivedFeatures
+from streamtext.text.tokenize.token_filter cimport TokenFilter
+from streamtext.text.tokenize.tokenizer cimport Tokenizer
+from streamtext.text.tokenize.tokens cimport Tokens
+from streamtext.text.vocabulary.vector cimport Vector
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
+from streamtext.text.vocabulary.weighting cimport Weighting
 
 cdef Py_ssize_t _MAX_TEXT
 
@@ -16,8 +16,8 @@ cdef class Scanner:
     cdef readonly Vocabulary vocabulary
     cdef readonly Weighting weighting
     cdef Tokenizer tokenizer
-    cdef Rewriter rewriter
-    cdef Deriver deriver
+    cdef TokenFilter token_filter
+    cdef DerivedFeatures derived_features
     cdef Tokens tokens
     cdef Vector vector
     cdef Py_ssize_t ngrams, sequence

@@ -1,18 +1,18 @@
 """Turns a document into a vector of feature ids: the one path that every model reads text by."""
 
 from streamtext.errors import BadRecord, ReentrantCall
-from streamtext.text import named
-from streamtext.text import tokens as keys
-from streamtext.text.derived import Deriver
+from streamtext.text import documents
 from streamtext.text.features import Features
-from streamtext.text.rewriter import Rewriter
-from streamtext.text.tokenizer import Tokenizer
-from streamtext.text.tokens import Tokens
-from streamtext.text.vector import Vector
-from streamtext.text.vocabulary import Vocabulary
-from streamtext.text.weighting import Weighting
+from streamtext.text.tokenize import keys
+from streamtext.text.tokenize.derived import DerivedFeatures
+from streamtext.text.tokenize.token_filter import TokenFilter
+from streamtext.text.tokenize.tokenizer import Tokenizer
+from streamtext.text.tokenize.tokens import Tokens
+from streamtext.text.vocabulary.vector import Vector
+from streamtext.text.vocabulary.vocabulary import Vocabulary
+from streamtext.text.vocabulary.weighting import Weighting
 
-_MAX_TEXT = named.MAX_TEXT
+_MAX_TEXT = documents.MAX_TEXT
 
 
 class Scanner:
@@ -32,10 +32,10 @@ class Scanner:
         self.once = features.once
         self.vocabulary = Vocabulary(max_bytes)
         self.tokenizer = Tokenizer(features)
-        self.deriver = Deriver(features)
-        self.rewriter = None
+        self.derived_features = DerivedFeatures(features)
+        self.token_filter = None
         if features.stop_words or features.stemmer or features.vocabulary is not None:
-            self.rewriter = Rewriter(features, self.tokenizer)
+            self.token_filter = TokenFilter(features, self.tokenizer)
         self.weighting = None
         if frequencies or features.weighted:
             self.weighting = Weighting(features)
@@ -84,15 +84,15 @@ class Scanner:
         if type(document) is str:
             text = document
         else:
-            text, extra = named.unpack(document)
+            text, extra = documents.unpack(document)
         if len(text) > _MAX_TEXT:
-            raise named.too_long(len(text))
+            raise documents.too_long(len(text))
         self.tokenizer.split(text, self.tokens)
-        if self.rewriter is not None:
-            self.rewriter.rewrite(self.tokens)
+        if self.token_filter is not None:
+            self.token_filter.rewrite(self.tokens)
         self.sequence = self.tokens.count
-        if self.deriver.active:
-            self.deriver.derive(self.tokens)
+        if self.derived_features.active:
+            self.derived_features.derive(self.tokens)
         if extra:
             self.values = []
             for name, value in extra:

@@ -9,14 +9,14 @@ from aiohttp import web
 
 from streamtext.errors import BadRecord
 from streamtext.kafka.keys import text_key
-from streamtext.models.batches import Batch, Rejected
-from streamtext.models.label_rule import text_of
+from streamtext.models.core.label_rule import text_of
 from streamtext.records import ExampleParser, Messages, RequestParser, decoding
 from streamtext.records.fields import Field
+from streamtext.stream.batch import Batch, Rejected
 from streamtext.version import VERSION
 from streamtext.web import openapi
 from streamtext.web.backend import Backend
-from streamtext.web.bodies import MOST_MESSAGES, Room
+from streamtext.web.bodies import MOST_MESSAGES, BodyBudget
 from streamtext.web.guards import JSON, Refusal
 from streamtext.web.screening import screen
 
@@ -34,8 +34,8 @@ def reply(value: object) -> web.Response:
 
 
 class Api:
-    def __init__(self, backend: Backend, room: Room) -> None:
-        self.room = room
+    def __init__(self, backend: Backend, budget: BodyBudget) -> None:
+        self.budget = budget
         self._backend = backend
         self._engine = backend.engine
         layout = backend.layout
@@ -57,7 +57,7 @@ class Api:
 
     async def read(self, request: web.Request) -> tuple[Any, int]:
         """The body's JSON, and its size."""
-        body = self.room.arrived(request) or await self.room.wait(request)
+        body = self.budget.arrived(request) or await self.budget.wait(request)
         return self._decode(body), len(body)
 
     def _decode(self, body: bytes) -> Any:
@@ -74,7 +74,7 @@ class Api:
         return Refusal(400 if error.reason in _UNREADABLE else 422, str(error), **more)
 
     async def predict(self, request: web.Request) -> web.Response:
-        body = self.room.arrived(request) or await self.room.wait(request)
+        body = self.budget.arrived(request) or await self.budget.wait(request)
         if self._usual_fields and (plain := _plain_request(body)):
             try:
                 answer = await self._engine.predict(plain[1])
@@ -87,7 +87,7 @@ class Api:
         return await self._predict_one(message, len(body))
 
     async def _predict_one(self, message: Any, size: int) -> web.Response:
-        with self.room.holding(size):
+        with self.budget.holding(size):
             requests = self._requests.parse(Messages([message]))
             await requests.answer_through(self._engine)
         replies = requests.replies()
@@ -104,7 +104,7 @@ class Api:
         if len(messages) * labels > _MOST_PROBABILITIES:
             most = _MOST_PROBABILITIES // labels
             raise Refusal(413, f"with {labels:,} labels, a list takes at most {most:,} requests")
-        with self.room.holding(max(size, len(messages) * labels * _PROBABILITY_BYTES)):
+        with self.budget.holding(max(size, len(messages) * labels * _PROBABILITY_BYTES)):
             requests = self._requests.parse(Messages(messages))
             await requests.answer_through(self._engine)
         replies = requests.replies()
@@ -124,7 +124,7 @@ class Api:
                 409, "this service's examples are not JSON alone; send them to its training topic"
             )
         messages = sent if type(sent) is list else [sent]
-        with self.room.holding(size):
+        with self.budget.holding(size):
             await self._engine.ready()
             batch = self._examples.parse(Messages(messages, str))
             screen(batch, self._engine.model)

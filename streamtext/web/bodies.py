@@ -19,7 +19,7 @@ _PER_REQUEST = 16 << 10  # what any waiting request holds, so that their number 
 _CONTENT_TYPE, _CONTENT_ENCODING = hdrs.CONTENT_TYPE, hdrs.CONTENT_ENCODING
 
 
-class Room:
+class BodyBudget:
     """Counts the bytes that waiting requests hold, and refuses more when it is full."""
 
     def __init__(self, max_body_bytes: int) -> None:

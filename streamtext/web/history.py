@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 from typing import Any, NamedTuple
 
-from streamtext.models.label_rule import Label, text_of
+from streamtext.models.core.label_rule import Label, text_of
 from streamtext.web.backend import Backend
 
 _POINTS = 600

@@ -16,7 +16,7 @@ from prometheus_client.core import (
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from streamtext.models.label_rule import text_of
+from streamtext.models.core.label_rule import text_of
 from streamtext.version import VERSION, compiled
 from streamtext.web.backend import Backend
 from streamtext.web.latency import Latency

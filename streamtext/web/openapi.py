@@ -4,7 +4,7 @@ from typing import Any
 
 from streamtext.models.settings import MIN_WEIGHT
 from streamtext.records import Layout
-from streamtext.text.named import MAX_TEXT
+from streamtext.text.documents import MAX_TEXT
 from streamtext.version import VERSION
 from streamtext.web.bodies import MOST_MESSAGES
 

@@ -8,7 +8,7 @@ from typing import Any
 from aiohttp import web
 
 from streamtext.errors import BadRecord
-from streamtext.models.label_rule import text_of
+from streamtext.models.core.label_rule import text_of
 from streamtext.web.api import Api, reply
 from streamtext.web.backend import Backend
 from streamtext.web.colouring import coloured
@@ -120,7 +120,7 @@ class Page:
         """Leaves the engine's counts alone: the page asks again whenever the model changes."""
         (text,) = await self._fields(request, "text")
         engine = self._backend.engine
-        with self._api.room.holding(len(text)):
+        with self._api.budget.holding(len(text)):
             async with self._colouring:
                 await engine.ready()
                 model = engine.model

@@ -3,11 +3,11 @@
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.models.batches import Batch, Rejected
-from streamtext.models.kernel import checked_weight
-from streamtext.models.label_rule import key_of
+from streamtext.models.core.example_weight import checked as checked_weight
+from streamtext.models.core.label_rule import key_of
 from streamtext.models.model import Model
-from streamtext.text import named
+from streamtext.stream.batch import Batch, Rejected
+from streamtext.text import documents
 
 
 def screen(batch: Batch, model: Model) -> None:
@@ -36,9 +36,9 @@ def screen(batch: Batch, model: Model) -> None:
 
 
 def _check_text(document: object) -> None:
-    text = document if type(document) is str else named.unpack(document)[0]
-    if len(text) > named.MAX_TEXT:
-        raise named.too_long(len(text))
+    text = document if type(document) is str else documents.unpack(document)[0]
+    if len(text) > documents.MAX_TEXT:
+        raise documents.too_long(len(text))
 
 
 class _Labels:

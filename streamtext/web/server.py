@@ -14,7 +14,7 @@ from aiohttp.http import HttpProcessingError
 from streamtext.errors import ConfigError, StreamtextError
 from streamtext.web.api import Api
 from streamtext.web.backend import Backend
-from streamtext.web.bodies import Room
+from streamtext.web.bodies import BodyBudget
 from streamtext.web.guards import Guard, Refusal
 from streamtext.web.latency import Latency
 from streamtext.web.metrics import Metrics
@@ -45,7 +45,7 @@ class Server:
         self._guard = Guard(settings)
         self._latencies: dict[str, Latency] = {}
         self._refused: Counter[int] = Counter()
-        api = Api(backend, Room(settings.max_body_bytes))
+        api = Api(backend, BodyBudget(settings.max_body_bytes))
         metrics = Metrics(backend, self._latencies, self._refused)
         self._page = page = Page(backend, api, self._guard)
         self.app = web.Application()

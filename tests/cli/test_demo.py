@@ -11,7 +11,7 @@ from support import COMMAND
 
 from streamtext import NaiveBayes
 from streamtext.cli.terminal import fitted
-from streamtext.training.demo import SAMPLE
+from streamtext.jobs.demo import SAMPLE
 
 ROW = re.compile(r"^ *([0-9,]+)  [█░]+ +([0-9]+)%  ([✓✗]) (\S+) +[0-9]+%  (.*)$", re.MULTILINE)
 POSTS = [json.loads(line) for line in SAMPLE.read_text("utf-8").splitlines()]

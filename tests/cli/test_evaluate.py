@@ -6,8 +6,8 @@ from support import corpus_path, made_up, run, write_examples
 
 from streamtext import NaiveBayes
 from streamtext.cli import main
-from streamtext.training import passes
-from streamtext.training.assess import evaluate
+from streamtext.evaluation import replayable_input
+from streamtext.evaluation.assess import evaluate
 
 TEXTS, LABELS = made_up(400)
 
@@ -67,7 +67,7 @@ def test_a_model_that_learned_the_file_is_said_to_be_flattered(file, tmp_path):
 @pytest.mark.parametrize("kept", [0, 256])
 @pytest.mark.compiled_only
 def test_bad_records_are_set_aside_once(file, tmp_path, monkeypatch, kept):
-    monkeypatch.setattr(passes, "_KEPT", kept)
+    monkeypatch.setattr(replayable_input, "_KEPT", kept)
     clean = report_of(file, "--folds", 2)
     file.write_text('not json\n{"text": "hi", "label": null}\n' + file.read_text())
     flags = ["--folds", 2, "--algorithm", "naive-bayes,textbook", "--rejects", tmp_path / "bad"]

@@ -8,8 +8,8 @@ import pytest
 from commands import call, examples, write
 
 from streamtext import Engine, NaiveBayes, load
+from streamtext.jobs.summary import digest
 from streamtext.models.algorithms import ALGORITHMS
-from streamtext.training.facts import digest
 
 ROWS = examples(300)
 

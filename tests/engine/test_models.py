@@ -8,8 +8,8 @@ from support import made_up
 
 from streamtext import Engine, NaiveBayes, load
 from streamtext.engine import Batch
-from streamtext.models.adaptive import Adaptive
 from streamtext.models.algorithms import ALGORITHMS
+from streamtext.models.drift.adaptive import Adaptive
 from streamtext.models.recipe import Recipe
 
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from streamtext.engine.pacing import Pace, uninterrupted
+from streamtext.engine.pacing import Pacer, uninterrupted
 
 
 async def test_work_is_finished_when_a_task_or_a_callback_cancels_everything():
@@ -67,8 +67,8 @@ async def test_background_work_gives_way_for_longer_but_not_for_ever(
             turns += 1
             await asyncio.sleep(0)
 
-    task, pace = asyncio.create_task(busy()), Pace(background)
-    pace.owe()
-    await pace.rest()
+    task, pacer = asyncio.create_task(busy()), Pacer(background)
+    pacer.force_yield()
+    await pacer.maybe_yield()
     task.cancel()
     assert turns == expected

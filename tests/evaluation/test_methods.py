@@ -4,10 +4,10 @@ import pytest
 from support import made_up
 
 from streamtext import BadRecord, ConfigError, NaiveBayes
+from streamtext.evaluation.assess import evaluate
 from streamtext.evaluation.methods import share_of
-from streamtext.models.batches import Batch
 from streamtext.models.recipe import Recipe
-from streamtext.training.assess import evaluate
+from streamtext.stream.batch import Batch
 
 TEXTS, LABELS = made_up(600)
 

@@ -4,7 +4,7 @@ import pytest
 from support import made_up
 
 from streamtext import Engine, NaiveBayes
-from streamtext.evaluation.scoreboard import RECENT, Scoreboard
+from streamtext.metrics.stream_metrics import RECENT, StreamMetrics
 from streamtext.models.results import Outcomes
 
 
@@ -23,17 +23,17 @@ def alternating(count, wrong_every):
 
 
 def reloaded(board, detector=None):
-    return Scoreboard(json.loads(json.dumps(board.state())), detector)
+    return StreamMetrics(json.loads(json.dumps(board.state())), detector)
 
 
 def test_an_empty_board_has_no_figures():
-    board = reloaded(Scoreboard())
+    board = reloaded(StreamMetrics())
     assert (board.count, board.accuracy, board.recent_accuracy) == (0, None, None)
     assert board.lifetime()["macro_f1"] is board.recent()["calibration_error"] is None
 
 
 def test_recent_figures_cover_only_the_latest_examples():
-    board = Scoreboard()
+    board = StreamMetrics()
     board.add(alternating(3 * RECENT, 2))
     board.add(alternating(RECENT, 10))
     assert (board.accuracy, board.recent_accuracy) == (0.6, 0.9)
@@ -44,7 +44,7 @@ def test_recent_figures_cover_only_the_latest_examples():
 
 def test_batch_sizes_and_saving_change_nothing():
     texts, labels = made_up(2500)
-    whole, pieces, model = Scoreboard(None, "adwin"), Scoreboard(None, "adwin"), NaiveBayes()
+    whole, pieces, model = StreamMetrics(None, "adwin"), StreamMetrics(None, "adwin"), NaiveBayes()
     whole.add(NaiveBayes().test_then_learn(texts, labels))
     for start in range(0, len(texts), 7):
         pieces.add(model.test_then_learn(texts[start : start + 7], labels[start : start + 7]))
@@ -54,7 +54,7 @@ def test_batch_sizes_and_saving_change_nothing():
 
 
 def test_figures_stay_with_their_labels_when_one_is_dropped():
-    board = Scoreboard()
+    board = StreamMetrics()
     board.add(outcomes_of(["a", 1, True], [0, 1, 2], [0, 1, 1]))
     board.add(outcomes_of([1, True], [0, 1], [0, 1]))
     board = reloaded(board)
@@ -65,7 +65,7 @@ def test_figures_stay_with_their_labels_when_one_is_dropped():
 
 
 def test_labels_that_come_and_go_take_bounded_memory():
-    board = Scoreboard()
+    board = StreamMetrics()
     for n in range(5000):
         board.add(outcomes_of(["kept", f"brief {n}"], [0, 1], [0, 0]))
     assert (board.count, board.accuracy) == (10_000, 0.5)
@@ -73,7 +73,7 @@ def test_labels_that_come_and_go_take_bounded_memory():
 
 
 def test_many_kinds_of_mistake_take_bounded_memory():
-    board = Scoreboard()
+    board = StreamMetrics()
     pairs = range(200 * 200)
     board.add(outcomes_of(list(range(200)), [n // 200 for n in pairs], [n % 200 for n in pairs]))
     assert len(json.dumps(board.state())) < 120_000
@@ -81,7 +81,7 @@ def test_many_kinds_of_mistake_take_bounded_memory():
 
 
 def test_more_mistakes_raise_an_alarm_and_fewer_do_not(caplog):
-    board = Scoreboard(None, "adwin")
+    board = StreamMetrics(None, "adwin")
     board.add(alternating(4000, 3))
     board.add(alternating(4000, 11))
     assert board.alarms == 0
@@ -94,14 +94,14 @@ def test_more_mistakes_raise_an_alarm_and_fewer_do_not(caplog):
 
 
 def test_a_run_of_one_label_is_not_drift():
-    board = Scoreboard(None, "adwin")
+    board = StreamMetrics(None, "adwin")
     board.add(alternating(4000, 11))
     board.add(outcomes_of(["a", "b"], [1] * 4000, [0, 1] * 2000))
     assert board.alarms == 0
 
 
 def test_what_a_detector_must_be_told_again_is_bounded():
-    board = Scoreboard(None, "adwin")
+    board = StreamMetrics(None, "adwin")
     board.add(alternating(80_000, 7))
     assert len(board.state()["drift"]["history"]) < 1024
 

@@ -8,7 +8,7 @@ from brokers import until
 from serving import examples, logs, requests, terminate
 
 from streamtext import NaiveBayes, SourceError, load
-from streamtext.kafka import group
+from streamtext.kafka.worker import group
 
 pytestmark = pytest.mark.compiled_only
 

@@ -10,8 +10,9 @@ from brokers import until
 from serving import counts, examples, learned, logs, requests, terminate
 
 from streamtext import ConfigError, NaiveBayes, SourceError, load
-from streamtext.kafka import Topics, clients, feed
-from streamtext.kafka.reader import read_to_end
+from streamtext.kafka import Topics, clients
+from streamtext.kafka.source import training_topic
+from streamtext.kafka.source.reader import read_to_end
 from streamtext.records import Layout
 from streamtext.service import Service
 from streamtext.snapshot import Positions
@@ -174,7 +175,7 @@ async def test_a_topic_that_is_recreated_under_a_running_service_stops_it(rig):
 
 
 async def test_a_recreation_that_the_reader_does_not_meet_is_noticed_too(rig, monkeypatch):
-    monkeypatch.setattr(feed, "_WATCH_S", 0.05)
+    monkeypatch.setattr(training_topic, "_WATCH_S", 0.05)
     await rig.broker.send(rig.train, examples(100))
     with pytest.raises(SourceError, match="deleted and re-created"):
         async with rig.running() as service:
@@ -217,7 +218,7 @@ async def test_a_consumer_that_stalls_in_silence_is_replaced(rig, monkeypatch, c
     async with rig.running() as service:
         await rig.broker.send(rig.requests, requests(1))
         await rig.answers(1)
-        for consumer in (service._feed._reader._consumer, service._worker._session._consumer):
+        for consumer in (service._feed._reader._consumer, service._worker._connection._consumer):
             consumer.pause(*consumer.assignment())
         await rig.broker.send(rig.train, examples(10))
         await rig.broker.send(rig.requests, requests(1, start=1))

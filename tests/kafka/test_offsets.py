@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from streamtext import ConfigError, NaiveBayes, SourceError, load
 from streamtext.cli import main
-from streamtext.kafka import offsets
+from streamtext.kafka.source import offsets
 from streamtext.snapshot import Positions
 
 

@@ -77,9 +77,9 @@ def test_a_broker_that_is_down_is_one_clear_line(tmp_path):
 
 async def test_a_failed_delivery_raises_and_the_next_one_works(rig):
     async def write(size):
-        parcel = await writer.parcel()
-        assert not parcel.add(0, [(None, b"1" * size, ())])
-        return await writer.deliver(parcel)
+        outgoing = await writer.outgoing()
+        assert not outgoing.add(0, [(None, b"1" * size, ())])
+        return await writer.deliver(outgoing)
 
     async with Writer(rig.cluster, rig.train, None) as writer:
         assert await write(1) == {0: 1}

@@ -13,7 +13,7 @@ from serving import Rig, counts, examples, learned, logs, requests, terminate
 from streamtext import SnapshotError, load
 from streamtext.kafka import Cluster
 from streamtext.kafka.keys import text_key
-from streamtext.kafka.worker import Worker
+from streamtext.kafka.worker.worker import Worker
 
 pytestmark = pytest.mark.compiled_only
 

@@ -6,14 +6,14 @@ import pytest
 from support import corpus
 
 from streamtext import Blend, NaiveBayes
-from streamtext.evaluation.scoreboard import Scoreboard
+from streamtext.metrics.stream_metrics import StreamMetrics
 from streamtext.models.recipe import Recipe
 
 pytestmark = pytest.mark.compiled_only
 
 
 def figures(outcomes):
-    board = Scoreboard()
+    board = StreamMetrics()
     board.add(outcomes)
     return board.lifetime()
 

@@ -9,8 +9,8 @@ from river import drift
 from support import corpus, made_up
 
 from streamtext import BadRecord, ConfigError, Engine, Example, NaiveBayes, load
-from streamtext.models.adaptive import Adaptive
 from streamtext.models.algorithms import ALGORITHMS
+from streamtext.models.drift.adaptive import Adaptive
 from streamtext.models.recipe import Recipe
 
 SWAP = 1500
@@ -47,14 +47,14 @@ def always_alarmed():
 
 def test_a_challenger_takes_over_after_a_label_swap():
     model = on_trial()
-    model.context["positions"] = {"file": {"ranges": [[0, ON_TRIAL]], "mark": None}}
+    model.attachments["positions"] = {"file": {"ranges": [[0, ON_TRIAL]], "mark": None}}
     model.learn_many(TEXTS[ON_TRIAL:], LABELS[ON_TRIAL:])
     assert (model.alarms, model.takeovers, model.challenging) == (1, 1, False)
     assert model.inexact == ("replaced",)
     assert model.examples < len(TEXTS) - SWAP
     [old] = model.retired
     assert (old.predict_one("c0x1 c0x2 c0x3"), model.predict_one("c0x1 c0x2 c0x3")) == ("a", "b")
-    assert old.context == model.context != {} and old.context is not model.context
+    assert old.attachments == model.attachments != {} and old.attachments is not model.attachments
 
 
 @pytest.mark.parametrize(

@@ -214,13 +214,13 @@ def test_weights_and_priors_tilt_the_answer(make):
     plain = trained(make).predict_proba_one("w1 w2")["neutral"]
     heavy = make()
     heavy.learn_many(TEXTS, LABELS, [5 if label == "neutral" else 1 for label in LABELS])
-    for tilted in (
+    for has_offsets in (
         heavy,
         trained(make, class_weights={"NEUTRAL": 5}),
         trained(make, priors={"neutral": 8, "positive": 1}),
     ):
-        if tilted is not heavy or tilted.settings.get("variant") != "complement":
-            assert tilted.predict_proba_one("w1 w2")["neutral"] > plain + 0.05
+        if has_offsets is not heavy or has_offsets.settings.get("variant") != "complement":
+            assert has_offsets.predict_proba_one("w1 w2")["neutral"] > plain + 0.05
     for even in {"priors": "equal"}, {"class_weights": "balanced"}:
         assert len(set(trained(make, **even).predict_proba_one("").values())) == 1
 

@@ -13,7 +13,8 @@ import openpyxl
 import pytest
 
 from streamtext import SourceError
-from streamtext.records import ExampleParser, InputFile, Layout, streams
+from streamtext.records import ExampleParser, InputFile, Layout
+from streamtext.records.files import byte_stream
 
 ROWS = [
     ("I love the café, really", "positive"),
@@ -224,7 +225,7 @@ def test_a_workbook_that_unpacks_too_far_is_refused(read):
 @pytest.mark.parametrize("seed", range(30))
 def test_any_text_comes_back_however_the_file_is_cut(read, monkeypatch, seed):
     chance = random.Random(seed)
-    monkeypatch.setattr(streams, "BLOCK", chance.choice([8, 13, 64, 1000]))
+    monkeypatch.setattr(byte_stream, "BLOCK", chance.choice([8, 13, 64, 1000]))
     pieces = [*"ab,;\"'\n\\{}[] é😍\0\u2028\x85", '""', "text"]
     rows = [
         ("x" + "".join(chance.choices(pieces, k=chance.randrange(12))), chance.choice("pq"))

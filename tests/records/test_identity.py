@@ -7,8 +7,9 @@ from itertools import islice
 import pytest
 
 from streamtext import SourceError
-from streamtext.records import InputFile, Layout, streams
-from streamtext.records.identity import overlap
+from streamtext.records import InputFile, Layout
+from streamtext.records.files import byte_stream
+from streamtext.records.files.identity import overlap
 from streamtext.snapshot import Positions
 
 WRITERS = {
@@ -46,7 +47,7 @@ class Learner:
 
 @pytest.fixture
 def learner(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK", 500)
+    monkeypatch.setattr(byte_stream, "BLOCK", 500)
     return Learner(tmp_path)
 
 

@@ -4,14 +4,7 @@ import random
 import pytest
 
 from streamtext import ConfigError, Engine, NaiveBayes
-from streamtext.records import (
-    ExampleParser,
-    InputFile,
-    Layout,
-    Messages,
-    RejectTally,
-    RequestParser,
-)
+from streamtext.records import ExampleParser, InputFile, Layout, Messages, RejectLog, RequestParser
 
 FRAME = b"\0\0\0\0\x07"
 TOOT = (
@@ -260,7 +253,7 @@ def test_any_message_is_accounted_for(model, seed):
 
 
 def test_the_tally_counts_and_keeps_rejected_records(tmp_path):
-    with RejectTally(path := tmp_path / "rejects.jsonl") as tally:
+    with RejectLog(path := tmp_path / "rejects.jsonl") as tally:
         tally.add(examples(*[b"oops\xff"] * 7, None).rejected)
     assert tally.count == 8
     assert "t:0:4: " in tally.summary() and "and 2 more" in tally.summary()

@@ -18,7 +18,7 @@ from support import made_up
 import streamtext
 from streamtext import ConfigError, Features
 from streamtext import river as ours
-from streamtext.river.bags import Bagger
+from streamtext.river.bags import FeatureNamer
 
 CLASSIFIERS = [ours.NaiveBayes, ours.LogisticRegression, ours.LinearSVM, ours.Blend]
 TEXTS, LABELS = made_up(500)
@@ -119,7 +119,7 @@ def test_tf_idf_agrees_with_scikit_learn_after_pickling():
 
 
 def test_an_endless_vocabulary_takes_bounded_memory():
-    bagger = Bagger(Features(), most_bytes=4000)
+    bagger = FeatureNamer(Features(), most_bytes=4000)
     for n in range(1000):
         assert bagger.bag(f"same w{n}") == {"same": 1, f"w{n}": 1}
         assert len(bagger.names) < 400

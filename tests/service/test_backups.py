@@ -207,7 +207,7 @@ async def test_a_clock_that_is_behind_does_not_hide_a_newer_backup(store, tmp_pa
 async def test_a_snapshot_of_many_blocks_comes_back_whole(s3, tmp_path):
     async with replica("s3://models/large", tmp_path / "first") as engine:
         await engine.learn("a text", "a label")
-        engine.model.context["padding"] = secrets.token_hex(6 << 20)
+        engine.model.attachments["padding"] = secrets.token_hex(6 << 20)
     await learned("s3://models/large", tmp_path / "second", 0)
     assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
 
@@ -271,7 +271,7 @@ async def test_a_store_that_fails_stops_no_learning_and_is_tried_again(tmp_path,
 async def test_a_store_that_hangs_holds_up_neither_learning_nor_the_exit(
     tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(backups, "_PATIENCE_S", 0.01)
+    monkeypatch.setattr(backups, "_STORE_TIMEOUT_S", 0.01)
     release = threading.Event()
     monkeypatch.setattr(shutil, "copyfileobj", lambda *_: release.wait())
     async with replica(f"{tmp_path}/backups", tmp_path / "m") as engine:

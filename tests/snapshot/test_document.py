@@ -6,11 +6,12 @@ import pytest
 from support import made_up
 
 from streamtext import ConfigError, Features, NaiveBayes, SnapshotError, load
+from streamtext.base.lazy_list import LazyList
 from streamtext.errors import DamagedSnapshot
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.recipe import Recipe
-from streamtext.snapshot import Positions, Span, document
-from streamtext.text.slices import Slices
+from streamtext.snapshot import Positions, Span
+from streamtext.storage import document
 
 
 def trained(model=None, count=60):
@@ -31,7 +32,7 @@ def body_of(data):
 def plain(value):
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | Slices) else value
+    return [plain(item) for item in value] if isinstance(value, list | LazyList) else value
 
 
 def test_any_json_parser_reads_a_snapshot_and_can_check_it():
@@ -55,7 +56,7 @@ def test_reading_by_lines_equals_reading_the_whole(seed):
         if kind == 1:
             return items
         if kind == 2:
-            return Slices(len(items), chance.choice([1, 3, 100]), lambda a, b: items[a:b])
+            return LazyList(len(items), chance.choice([1, 3, 100]), lambda a, b: items[a:b])
         inner = {f"k{n}": value(depth - 1) for n in range(chance.randrange(4))}
         return inner if kind == 3 else [inner, inner]
 
@@ -145,6 +146,6 @@ def test_the_error_names_the_cause(change, message):
 
 def test_a_value_that_is_not_json_is_refused():
     model = trained(count=5)
-    model.context["note"] = {1, 2}
+    model.attachments["note"] = {1, 2}
     with pytest.raises(SnapshotError, match="not JSON"):
         model.to_bytes()

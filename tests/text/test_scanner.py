@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from streamtext import BadRecord, ConfigError, Features
-from streamtext.text.named import MAX_TEXT
+from streamtext.text.documents import MAX_TEXT
 from streamtext.text.scanner import Scanner
 
 

@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from streamtext import Features
-from streamtext.text.tokenizer import Tokenizer
+from streamtext.text.tokenize.tokenizer import Tokenizer
 
 
 def tokens(text, preset="social", **changes):

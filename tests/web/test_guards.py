@@ -6,8 +6,9 @@ import logging
 import pytest
 
 from streamtext import Engine, NaiveBayes
+from streamtext.cli import logs
 from streamtext.errors import ConfigError
-from streamtext.web import Direct, WebSettings, bodies, logs, serving
+from streamtext.web import Direct, WebSettings, bodies, serving
 
 GOOD = {"text": "hush", "label": "secret"}
 JSON = {"Content-Type": "application/json"}

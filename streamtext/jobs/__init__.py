@@ -1,0 +1,1 @@
+"""Work that runs to its end without an event loop: learning files and topics, merging."""

@@ -1,0 +1,42 @@
+"""Adds saved models together, with the positions that each has read up to."""
+
+import warnings
+from collections.abc import Sequence
+
+from streamtext import snapshot
+from streamtext.errors import BadRecord, ConfigError, SourceError
+from streamtext.jobs.learn_files import SHUFFLE
+from streamtext.models.model import InexactWarning, Model
+from streamtext.records.files.identity import overlap
+from streamtext.snapshot import Positions
+
+
+def merged(paths: Sequence[str]) -> Model:
+    """The first model, with the others added. Only two are in memory at a time."""
+    total = _load(paths[0])
+    seen = {total.checksum: paths[0]}
+    for index, path in enumerate(paths[1:], 1):
+        model = _load(path)
+        try:
+            if model.checksum in seen:
+                raise SourceError(f"it is the same as {seen[model.checksum]}, so would count twice")
+            seen[model.checksum] = path
+            if name := overlap(Positions.of(total), Positions.of(model)):
+                raise SourceError(f"positions overlap: records of {name} would be counted twice")
+            with warnings.catch_warnings(action="ignore", category=InexactWarning):
+                total.merge(model)
+        except (BadRecord, ConfigError, SourceError) as error:
+            earlier = ", ".join(paths[:index])
+            raise ConfigError(f"cannot add {path} to {earlier}: {error}") from None
+    return total
+
+
+def _load(path: str) -> Model:
+    model = snapshot.load(path)
+    if not model.additive:
+        raise ConfigError(
+            f"{path} is a {model.algorithm} model; only the naive Bayes models can be merged"
+        )
+    if Positions.of(model).next(SHUFFLE) is not None:
+        raise ConfigError(f"{path} is part-way through shuffled files; finish learning them first")
+    return model

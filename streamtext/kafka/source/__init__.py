@@ -1,0 +1,1 @@
+"""Reads the training topic from a model's positions."""

@@ -1,0 +1,143 @@
+"""Reads a topic's examples as batches, from the positions in a model."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from aiokafka import TopicPartition
+
+from streamtext.errors import ConfigError
+from streamtext.kafka import clients, topics
+from streamtext.kafka.messages import FetchSize, messages_of
+from streamtext.kafka.settings import Cluster
+from streamtext.kafka.source import offsets, topic_identity
+from streamtext.records import ExampleParser, Layout
+from streamtext.snapshot import Positions, Span
+from streamtext.stream.batch import Batch
+
+
+class Reader:
+    """One connection's reading. After any error, make another from the positions."""
+
+    def __init__(self, consumer: Any, layout: Layout) -> None:
+        self.cursors: dict[TopicPartition, offsets.Cursor] = {}
+        self.ends: dict[TopicPartition, int] = {}
+        """The end offsets when the reading began."""
+        self.moved_at = time.monotonic()
+        self.drained = False
+        """Whether the last poll took all that had been fetched."""
+        self._consumer = consumer
+        self._parser = ExampleParser(layout)
+        self._fetch_size = FetchSize()
+        self._opening: list[Span] = []
+
+    async def seek(self, parts: list[TopicPartition], positions: Positions) -> None:
+        consumer = self._consumer
+        consumer.assign(parts)
+        for part in parts:
+            consumer.seek(part, 0)  # or it would look for a committed offset
+        saved = topic_identity.saved(positions, parts[0].topic)
+        await topic_identity.verify(
+            consumer, {part: saved[part] for part in parts if part in saved}
+        )
+        async with asyncio.timeout(clients.REQUEST_TIMEOUT_S):
+            earliest = await consumer.beginning_offsets(parts)
+            self.ends = await consumer.end_offsets(parts)
+        for part in parts:
+            cursor = offsets.Cursor(positions, part.topic, part.partition, earliest[part])
+            self.cursors[part] = cursor
+            consumer.seek(part, min(cursor.offset, self.ends[part]))
+            if not positions.ranges(cursor.source):
+                # Even an empty partition gets a position, so that a later gap in it shows.
+                start = cursor.offset
+                self._opening.append(Span(cursor.source, start, start, [start - 1, None]))
+        consumer.resume(*parts)
+
+    def behind(self, ends: dict[TopicPartition, int]) -> int:
+        return sum(max(0, end - self.cursors[part].offset) for part, end in ends.items())
+
+    def latest_ends(self) -> dict[TopicPartition, int]:
+        """As of the last fetch."""
+        return {
+            part: max(end, self._consumer.last_stable_offset(part) or 0)
+            for part, end in self.ends.items()
+        }
+
+    async def poll(self, timeout_ms: int, bounded: bool = False) -> Batch | None:
+        """What comes next, if anything does in time. If `bounded`, nothing past `ends`."""
+        spans, self._opening = self._opening, []
+        fetched = await self._consumer.getmany(
+            timeout_ms=0 if spans else timeout_ms, max_records=self._fetch_size.records
+        )
+        self.drained = sum(map(len, fetched.values())) < self._fetch_size.records
+        parts: list[TopicPartition] = []
+        records: list[Any] = []
+        # Transaction markers move a position with no record to show for it.
+        for part in self.cursors if self.drained else fetched:
+            end = await self._consumer.position(part)
+            if bounded and end >= self.ends[part]:
+                end = self.ends[part]
+                self._consumer.pause(part)
+            for span in self.cursors[part].advance(end):
+                inside = _within(fetched.get(part, ()), span)
+                parts += [part] * len(inside)
+                records += inside
+                spans.append(span._replace(mark=offsets.mark_of(inside[-1])) if inside else span)
+        if not spans:
+            return None
+        self.moved_at = time.monotonic()
+        self._fetch_size.fit(records)
+        batch = self._parser.parse(messages_of(parts, records))
+        batch.spans = spans
+        return batch
+
+
+def _within(records: Sequence[Any], span: Span) -> Sequence[Any]:
+    if not records or span.start <= records[0].offset <= records[-1].offset < span.end:
+        return records
+    return [record for record in records if span.start <= record.offset < span.end]
+
+
+@asynccontextmanager
+async def reading(
+    cluster: Cluster,
+    topic: topics.Topic,
+    layout: Layout,
+    positions: Positions,
+    partitions: Iterable[int] | None = None,
+) -> AsyncIterator[Reader]:
+    for partition in offsets.partitions_read(positions, topic.name):
+        if partition not in topic.partitions:
+            raise offsets.replaced(topic.name, partition, "which is gone, it had a position")
+    chosen = topic.partitions if partitions is None else sorted(set(partitions))
+    if not chosen or not set(chosen) <= set(topic.partitions):
+        raise ConfigError(
+            f"{topic.name} has partitions 0 to {topic.partitions[-1]}, not {chosen or 'none'}"
+        )
+    async with clients.consumer(cluster, fetch_max_bytes=4 << 20) as consumer:
+        reader = Reader(consumer, layout)
+        await reader.seek([TopicPartition(topic.name, n) for n in chosen], positions)
+        yield reader
+
+
+async def read_to_end(
+    cluster: Cluster,
+    topic: str,
+    layout: Layout,
+    positions: Positions,
+    partitions: Iterable[int] | None = None,
+) -> AsyncIterator[Batch]:
+    """The examples from `positions` to the topic's present end. The caller adds their spans."""
+    described = await topics.describe(cluster, topic)
+    async with reading(cluster, described, layout, positions, partitions) as reader:
+        while True:
+            behind = reader.behind(reader.ends)
+            if batch := await reader.poll(100 if behind else 0, bounded=True):
+                yield batch
+                reader.moved_at = time.monotonic()
+            elif not behind:
+                return
+            elif time.monotonic() - reader.moved_at > clients.STALL_S:
+                raise TimeoutError

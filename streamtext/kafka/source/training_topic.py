@@ -1,0 +1,151 @@
+"""A service's training topic: followed for ever, through any trouble that can pass."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NoReturn, Self
+
+from streamtext.engine import Engine, Rejected
+from streamtext.engine.tasks import together
+from streamtext.errors import ConfigError
+from streamtext.kafka import clients, topics
+from streamtext.kafka.settings import Cluster, Topics
+from streamtext.kafka.source import offsets, progress, topic_identity
+from streamtext.kafka.source.reader import Reader, reading
+from streamtext.kafka.writer import Writer
+from streamtext.records import Layout
+from streamtext.snapshot import Positions
+
+log = logging.getLogger("streamtext")
+
+_WATCH_S = 2.0
+_GATHER_S = 0.02
+_OWN_WRITES_S = 2.0
+
+
+class TrainingTopic:
+    """Every replica reads every partition, from its own positions and in no consumer group."""
+
+    def __init__(self, engine: Engine, layout: Layout, cluster: Cluster, names: Topics) -> None:
+        self.caught_up = asyncio.Event()
+        """Set once the end offsets that were seen at the start are reached."""
+        self.health = clients.Health("learning")
+        self._engine = engine
+        self._layout = layout
+        self._cluster = cluster
+        self._topic = names.train
+        self._group = f"{names.group_name}.training"
+        self._names = names
+        self._writer = Writer(cluster, names.train, create=None)
+        self._reader: Reader | None = None
+        self._lag = 0
+        self._learned = asyncio.Event()
+
+    async def __aenter__(self) -> Self:
+        assert self._engine.checkpoints is not None
+        self._engine.checkpoints.after.append(self._commit)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._writer.close()
+
+    def lag(self) -> int:
+        if self._reader is not None:
+            self._lag = self._reader.behind(self._reader.latest_ends())
+        return self._lag
+
+    async def run(self) -> NoReturn:
+        await self.health.retry_forever(self._follow)
+
+    async def _follow(self) -> None:
+        positions = self._engine.positions
+        try:
+            topic = await topics.describe_input(self._cluster, self._names, self._topic)
+        except topics.MissingTopic:
+            # An empty model would use requests up on answers that say nothing.
+            if self._engine.model.examples:
+                self.caught_up.set()
+            raise
+        async with reading(self._cluster, topic, self._layout, positions) as reader:
+            starts = {
+                p: c.offset for p, c in reader.cursors.items() if not positions.ranges(c.source)
+            }
+            await progress.require_history(self._cluster, self._group, starts)
+            self._reader = reader
+            self.health.clear()
+            try:
+                await together(self._learn(reader), self._watch(reader))
+            finally:
+                self._reader = None
+
+    async def _learn(self, reader: Reader) -> NoReturn:
+        while True:
+            if not self.caught_up.is_set() and not reader.behind(reader.ends):
+                self.caught_up.set()
+            if batch := await reader.poll(200):
+                await self._engine.apply(batch)
+                self._learned.set()
+                self.health.stalled = False
+            # A fetch for each message of a trickle would cost far more than learning it.
+            await asyncio.sleep(_GATHER_S if reader.drained and not self.lag() else 0)
+
+    async def _watch(self, reader: Reader) -> None:
+        """Returns or raises when the reading must start afresh; the reader itself would not."""
+        parts = list(reader.cursors)
+        # A small fetch brings one batch of records, which is all that a mark needs.
+        options = {"max_partition_fetch_bytes": 16384, "fetch_max_wait_ms": 50}
+        checked = topic_identity.saved(self._engine.positions, self._topic)
+        async with clients.consumer(self._cluster, **options) as consumer:
+            consumer.assign(parts)
+            for part in parts:
+                consumer.seek(part, 0)
+            consumer.pause(*parts)
+            with suppress(ConfigError):  # the commit after each snapshot reports a missing right
+                await self._commit(self._engine.positions)
+            waiting_since = time.monotonic()
+            for turn in itertools.count(1):
+                await asyncio.sleep(_WATCH_S)
+                if len(consumer.partitions_for_topic(self._topic) or ()) != len(parts):
+                    log.info("the partitions of %s have changed", self._topic)
+                    return
+                async with asyncio.timeout(clients.REQUEST_TIMEOUT_S / 3):
+                    ends = await consumer.end_offsets(parts)
+                if not reader.behind(ends):
+                    waiting_since = time.monotonic()
+                elif time.monotonic() - max(waiting_since, reader.moved_at) > clients.STALL_S:
+                    raise self.health.stall(self._topic)
+                if turn % 5 == 0:
+                    # The marks of before, since those of now may be a re-created topic's.
+                    latest = topic_identity.saved(self._engine.positions, self._topic)
+                    await topic_identity.verify(consumer, checked)
+                    checked = latest
+
+    async def _commit(self, positions: Positions) -> None:
+        if not self.health.cause:
+            await progress.commit(self._cluster, self._group, self._topic, positions)
+
+    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
+        """Write (key, value) messages to the topic, and give this replica time to learn them.
+
+        A key only places its message: compaction would drop examples whose keys are equal.
+        """
+        outgoing = await self._writer.outgoing()
+        refused = {}
+        for index, (key, value) in enumerate(messages):
+            if outgoing.add(outgoing.partition_for(key), [(None, value, ())]):
+                refused[index] = Rejected("too_long", f"topic {self._topic} takes no such size")
+        ends = await self._writer.deliver(outgoing)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_OWN_WRITES_S):
+                while not all(self._has_read(*end) for end in ends.items()):
+                    self._learned.clear()
+                    await self._learned.wait()
+        return refused
+
+    def _has_read(self, partition: int, end: int) -> bool:
+        return (
+            self._engine.positions.next(offsets.source_name(self._topic, partition)) or 0
+        ) >= end

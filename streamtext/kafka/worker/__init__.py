@@ -1,0 +1,1 @@
+"""Answers the request topic on the reply topic."""

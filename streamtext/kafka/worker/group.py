@@ -1,0 +1,121 @@
+"""A replica's membership of the consumer group that shares the requests."""
+
+import asyncio
+import hashlib
+import logging
+import re
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aiokafka import ConsumerRebalanceListener, TopicPartition, errors
+from aiokafka.protocol.group import LeaveGroupRequest
+
+from streamtext.errors import ConfigError
+from streamtext.kafka import clients
+from streamtext.kafka.settings import Cluster
+from streamtext.models.model import Model
+from streamtext.models.recipe import Recipe
+from streamtext.models.settings import ADJUSTABLE
+
+log = logging.getLogger("streamtext")
+
+_CLIENT_NAME = re.compile("streamtext-([0-9a-f]{12})(?:-([0-9a-f]{12}))?")
+OPTIONS = {
+    # Requests that were published before the group's first start are answered too.
+    "auto_offset_reset": "earliest",
+    # The least that brokers allow by default. A dead replica's requests wait this long.
+    "session_timeout_ms": 6000,
+    "heartbeat_interval_ms": 500,
+}
+
+
+def client_name(snapshot: Path, train_topic: str, model: Model) -> str:
+    """streamtext-REPLICA-MODEL, by which the group's members know each other.
+
+    REPLICA is the same after a restart, and the snapshot's lock keeps two live ones from sharing
+    it. MODEL is the same for all that learn the same topic with the same settings.
+    """
+    default = Recipe(model.algorithm).build()
+    # Only what differs from the defaults, so that a release which adds a setting changes nothing.
+    chosen = {**model.features.state(), **model.settings}.items()
+    usual = {**default.features.state(), **default.settings}
+    settings = sorted(
+        (k, float(v) if type(v) is int else v)
+        for k, v in chosen
+        if k not in ADJUSTABLE and v != usual.get(k)
+    )
+    replica = _digest(f"{socket.gethostname()}:{snapshot}")
+    return f"streamtext-{replica}-{_digest(ascii((train_topic, model.algorithm, settings)))}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+async def check_members(cluster: Cluster, group: str, name: str, *, joined: bool) -> None:
+    """Refuse to share requests with another model.
+
+    Until `joined`, also leave the group for a killed run of this replica, which it would otherwise
+    wait for. Static membership does as much, but then one that stops in good order is waited for.
+    """
+    _, replica, model = name.split("-")
+    async with clients.admin(cluster) as admin, asyncio.timeout(clients.REQUEST_TIMEOUT_S):
+        try:
+            node = await admin.find_coordinator(group)
+        except errors.GroupCoordinatorNotAvailableError:
+            return  # as on a cluster that has never had a group
+        for response in await admin.describe_consumer_groups([group], node):
+            for member, client, *_ in response.groups[0][5]:
+                other = _CLIENT_NAME.fullmatch(client)
+                if other and other[1] == replica and not joined:
+                    await admin._send_request(LeaveGroupRequest(group, member), node)
+                elif other and other[2] not in (None, model):
+                    raise ConfigError(
+                        f"the group {group} has a service with another training topic or other "
+                        "model settings, and each would answer only some of the requests. Give "
+                        "this one its own --group and --reply-topic, or stop the other first"
+                    )
+
+
+class Commits(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Commits the offsets of requests whose replies the cluster has. A lost commit repeats some.
+
+    `settled` returns once the replies to all requests in hand are delivered.
+    """
+
+    def __init__(self, consumer: Any, settled: Callable[[], Awaitable[None]]) -> None:
+        self.due: dict[TopicPartition, int] = {}
+        self.joined = False
+        self._consumer = consumer
+        self._settled = settled
+
+    async def send(self, timeout_s: float) -> None:
+        assigned = self._consumer.assignment()
+        if due := {part: offset for part, offset in self.due.items() if part in assigned}:
+            try:
+                async with asyncio.timeout(timeout_s):
+                    await self._consumer.commit(due)
+            except (errors.CommitFailedError, errors.IllegalStateError):
+                log.debug("a rebalance overtook a commit")
+            self.due = dict(self.due.items() - due.items())
+
+    async def on_partitions_revoked(self, revoked: object) -> None:
+        """The last moment at which this replica may commit. The group waits, so it is brief."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(clients.SHUTDOWN_TIMEOUT_S):
+                await self._settled()
+        await self.last()
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.joined = True
+        self.due = {}  # another replica may have committed later offsets meanwhile
+
+    async def last(self) -> None:
+        """Never raises: aiokafka would swallow it. The next commit meets a lasting error."""
+        try:
+            await self.send(clients.SHUTDOWN_TIMEOUT_S)
+        except (errors.KafkaError, TimeoutError) as error:
+            log.debug("the last commit failed: %r", error)

@@ -1,0 +1,1 @@
+"""From a model's outcomes to accuracy and other figures."""

@@ -1,0 +1,1 @@
+"""Naive Bayes: counts, their scoring, and calibration."""

@@ -1,0 +1,33 @@
+cimport cython
+from libc cimport math
+from streamtext.models.bayes.counts cimport Counts
+from streamtext.models.bayes.scorers cimport Scorer
+from streamtext.text.vocabulary.vector cimport Vector
+
+cdef Py_ssize_t _DENSE
+
+cdef class Bernoulli(Scorer):
+    cdef double[::1] few, room
+    cdef list many
+    cdef Py_ssize_t generation
+
+    @cython.locals(alpha=double, mass=double, room=double, total=double, n=Py_ssize_t, features=double, many=dict)
+    cdef void prepare(self, Py_ssize_t c)
+
+    @cython.locals(n=double)
+    cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
+
+    @cython.locals(feature=Py_ssize_t, c=Py_ssize_t, count=double)
+    cdef void _survey(self)
+
+    cdef void leaving(self, Vector vector, Py_ssize_t label)
+    cdef void entered(self, Vector vector, Py_ssize_t label)
+
+    @cython.locals(i=Py_ssize_t)
+    cdef void _follow(self, Vector vector, Py_ssize_t label, double change)
+
+    @cython.locals(whole=Py_ssize_t, part=double)
+    cdef int _record(self, Py_ssize_t c, double count, double change) except -1
+
+    @cython.locals(many=dict, features=double)
+    cdef int _bump(self, Py_ssize_t c, Py_ssize_t count, double change) except -1

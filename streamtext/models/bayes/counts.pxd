@@ -1,0 +1,46 @@
+cimport cython
+from libc cimport math
+cimport streamtext.models.core.example_weight as example_weight
+from streamtext.models.core.labels cimport Labels
+cimport streamtext.base.buffers as buffers
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vector cimport Vector
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
+
+@cython.final
+cdef class Counts:
+    cdef readonly Labels labels
+    cdef Vocabulary vocabulary
+    cdef Table table
+    cdef double[::1] tokens, amounts
+    cdef double all_tokens
+    cdef Py_ssize_t live, version, generation
+
+    cdef double total(self, Py_ssize_t feature) noexcept
+    cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
+
+    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, fresh=Py_ssize_t, table=Table)
+    cdef void add(self, Vector vector, Py_ssize_t label, double weight)
+
+    cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
+    cdef void give_back(self, Vector vector, Py_ssize_t label) noexcept
+
+    @cython.locals(i=Py_ssize_t)
+    cdef void _hold(self, Vector vector, double weight)
+
+    @cython.locals(
+        table=Table, i=Py_ssize_t, row=Py_ssize_t, fresh=Py_ssize_t, whole=bint, added=double,
+        wanted=double, total=double, count=double, change=double,
+    )
+    cdef bint _shift(self, Vector vector, Py_ssize_t label, double sign) noexcept
+
+    cdef inline void _total(self, Py_ssize_t label, double added, Py_ssize_t fresh) noexcept
+
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, c=Py_ssize_t)
+    cdef void halve(self)
+
+    @cython.locals(feature=Py_ssize_t, row=Py_ssize_t, c=Py_ssize_t, total=double)
+    cdef void recount(self)
+
+    @cython.locals(row=Py_ssize_t, c=Py_ssize_t, total=double, distance=double)
+    cdef double rank(self, Py_ssize_t feature) noexcept

@@ -1,0 +1,70 @@
+cimport cython
+from libc cimport math
+from streamtext.models.bayes.counts cimport Counts
+from streamtext.models.core.labels cimport Labels
+from streamtext.models.core.learner cimport Scores
+cimport streamtext.text.tokenize.keys as keys
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vector cimport Vector
+
+cdef double _TOKEN_TRUST, _NGRAM_TRUST, _SHRINK, _LOG_SHRUNK
+
+cdef class Scorer:
+    cdef Counts counts
+    cdef Labels labels
+    cdef double alpha, spread
+    cdef bint share, plain, graded
+    cdef Py_ssize_t prepared, factors_at_once
+    cdef double[::1] slopes, offsets, bases, products
+
+    @cython.final
+    @cython.locals(c=Py_ssize_t, largest=double)
+    cdef void refresh(self)
+
+    @cython.locals(alpha=double)
+    cdef void prepare(self, Py_ssize_t c)
+    cdef double smoothing(self, double part, double whole) noexcept
+
+    @cython.final
+    @cython.locals(known=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, singles=Py_ssize_t, value=double, amount=double)
+    cdef Py_ssize_t evidence(self, Vector vector, Scores out) except -1
+
+    @cython.final
+    cdef inline double trust(self, Py_ssize_t feature) noexcept
+    cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
+
+    @cython.final
+    @cython.locals(
+        table=Table, c=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, stop=Py_ssize_t,
+        s0=double, s1=double, s2=double, s3=double, p0=double, p1=double, p2=double, p3=double,
+    )
+    cdef void _multiply(self, Vector vector, Py_ssize_t start, Py_ssize_t end, double trust, Scores out) noexcept
+
+    @cython.final
+    @cython.locals(known=int, old=int, i=Py_ssize_t)
+    cdef Py_ssize_t _count_known(self, Vector vector) noexcept
+
+    @cython.final
+    @cython.locals(low=Py_ssize_t, size=Py_ssize_t, half=Py_ssize_t, single=Py_ssize_t)
+    cdef Py_ssize_t _count_singles(self, Vector vector) noexcept
+
+    @cython.final
+    @cython.locals(c=Py_ssize_t)
+    cdef void _include(self, Py_ssize_t feature, double value, Scores out) noexcept
+
+    @cython.final
+    cdef void _flush(self, Py_ssize_t c, Scores out) noexcept
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void effects(self, Py_ssize_t feature, Scores out)
+
+    cdef void leaving(self, Vector vector, Py_ssize_t label)
+    cdef void entered(self, Vector vector, Py_ssize_t label)
+
+cdef class Goml(Scorer):
+    cdef void prepare(self, Py_ssize_t c)
+
+cdef class Complement(Scorer):
+    @cython.locals(others=double, alpha=double)
+    cdef void prepare(self, Py_ssize_t c)
+    cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept

@@ -1,0 +1,202 @@
+"""The naive Bayes variants, as ways to score the same counts.
+
+Each gives label c the evidence
+
+    bases[c] + the sum over known features of value * (log factor(feature, c) + offsets[c]).
+
+The factors are multiplied and a logarithm is taken only before the product could overflow.
+"""
+
+import math
+
+from streamtext.base.buffers import zeros
+from streamtext.models.bayes.counts import Counts
+from streamtext.models.core.learner import Scores
+from streamtext.text.tokenize import keys
+from streamtext.text.vocabulary.table import BLOCK
+from streamtext.text.vocabulary.vector import Vector
+
+_TOKEN_TRUST = 1.4
+_NGRAM_TRUST = 0.7
+_SHRINK = math.pow(2, -640)  # undoes the most that a run of factors can add
+_LOG_SHRUNK = -math.log(_SHRINK)
+
+
+class Scorer:
+    """Multinomial: P(w | c) = (n + a) / (tokens[c] + a * V), which is (1 + n / a) * a constant.
+
+    With `share`, a is in proportion to the label's share of all tokens. The constant is then the
+    same for every label, so a word that a small label has never seen does not speak for it.
+    """
+
+    def __init__(self, counts: Counts, alpha: float, share: bool) -> None:
+        self.counts = counts
+        self.labels = counts.labels
+        self.alpha = alpha
+        self.share = share
+        self.plain = type(self) in (Scorer, Goml)  # the factor is 1 + n * slope
+        self.graded = False  # whether n-grams are smoothed more than single tokens
+        self.prepared = -1
+        self.factors_at_once = 1  # that can be multiplied within the range of a double
+        self.spread = 0.0  # the summed squares of the last vector's known values
+        self.offsets = zeros("d", self.labels.limit)
+        self.bases = zeros("d", self.labels.limit)
+        self.slopes = zeros("d", 1 + self.labels.limit + BLOCK)  # these two by column of the counts
+        self.products = zeros("d", 1 + self.labels.limit + BLOCK)
+
+    def refresh(self) -> None:
+        if self.prepared != self.counts.version:
+            largest = 0.0
+            for c in range(self.labels.count):
+                self.prepare(c)
+                largest = max(largest, self.counts.tokens[c] * self.slopes[1 + c])
+            self.factors_at_once = (
+                1 if largest > 1e11 or not self.plain else 16 if largest > 1e5 else 32
+            )
+            self.prepared = self.counts.version
+
+    def prepare(self, c: int) -> None:
+        """Set the slope, offset and base of label c."""
+        alpha = self.smoothing(self.counts.tokens[c], self.counts.all_tokens)
+        self.slopes[1 + c] = 1 / alpha
+        if not self.share:
+            self.offsets[c] = -math.log(self.counts.tokens[c] / alpha + max(self.counts.live, 1))
+
+    def smoothing(self, part: float, whole: float) -> float:
+        """What to add to the counts of a label that has `part` of the `whole`."""
+        if self.share and part > 0 and whole > 0:
+            return max(self.alpha * self.labels.scale * self.labels.count * part / whole, 1e-100)
+        return self.alpha * self.labels.scale
+
+    def trust(self, feature: int) -> float:
+        """What a feature's counts are multiplied by. An n-gram repeats what its words say."""
+        if not self.graded:
+            return 1.0
+        return _NGRAM_TRUST if self.counts.vocabulary.first(feature) >= 0 else _TOKEN_TRUST
+
+    def factor(self, feature: int, c: int) -> float:
+        return 1 + self.trust(feature) * self.counts.of(feature, c) * self.slopes[1 + c]  # type: ignore[no-any-return]
+
+    def evidence(self, vector: Vector, out: Scores) -> int:
+        """Put each label's evidence in `out`. Returns how many features are known."""
+        self.refresh()
+        for c in range(self.labels.count):
+            out.of[c] = self.bases[c]
+            self.products[1 + c] = 1.0
+        known = 0
+        if vector.unit and self.plain:
+            known = self._count_known(vector)
+            amount = self.spread = float(known)
+            singles = vector.size
+            if self.graded:
+                singles = self._count_singles(vector)
+                self._multiply(vector, singles, vector.size, _NGRAM_TRUST, out)
+            self._multiply(vector, 0, singles, _TOKEN_TRUST if self.graded else 1.0, out)
+        else:
+            amount = self.spread = 0.0
+            for i in range(vector.size):
+                value = vector.values[i]
+                if value > 0 and self.counts.total(vector.ids[i]) > 0:
+                    known += 1
+                    amount += value
+                    self.spread += value * value
+                    self._include(vector.ids[i], value, out)
+        for c in range(self.labels.count):
+            out.of[c] += math.log(self.products[1 + c]) + amount * self.offsets[c]
+        return known
+
+    def _count_known(self, vector: Vector) -> int:
+        known = 0
+        old = min(vector.first_new, self.counts.vocabulary.size)
+        if self.counts.live == self.counts.vocabulary.size == old:
+            return vector.size
+        if self.counts.live == old:  # as usual, no row is empty but the text's new ones
+            for i in range(vector.size):
+                known += vector.ids[i] < old
+            return known
+        for i in range(vector.size):
+            known += self.counts.table.cells[vector.ids[i] * self.counts.table.stride] > 0
+        return known
+
+    def _count_singles(self, vector: Vector) -> int:
+        """By bisection: a vector's n-grams come last."""
+        low, size = 0, vector.size
+        while size:
+            half = size >> 1
+            single = self.counts.vocabulary.keys[vector.ids[low + half]] < keys.PAIR
+            low += (size - half) * single
+            size = half
+        return low
+
+    def _multiply(self, vector: Vector, start: int, end: int, trust: float, out: Scores) -> None:
+        """`_include` for plain factors, four columns at a time. An unknown feature's are 1."""
+        table = self.counts.table
+        while start < end:
+            stop = min(start + self.factors_at_once, end)
+            # Where the last block has room, take the totals along: it then stays within the row.
+            for c in range(0 if self.labels.count & 3 else 1, self.labels.count + 1, 4):
+                s0, s1 = trust * self.slopes[c], trust * self.slopes[c + 1]
+                s2, s3 = trust * self.slopes[c + 2], trust * self.slopes[c + 3]
+                p0, p1 = self.products[c], self.products[c + 1]
+                p2, p3 = self.products[c + 2], self.products[c + 3]
+                for i in range(start, stop):
+                    at = vector.ids[i] * table.stride + c
+                    p0 *= 1 + table.cells[at] * s0
+                    p1 *= 1 + table.cells[at + 1] * s1
+                    p2 *= 1 + table.cells[at + 2] * s2
+                    p3 *= 1 + table.cells[at + 3] * s3
+                self.products[c], self.products[c + 1] = p0, p1
+                self.products[c + 2], self.products[c + 3] = p2, p3
+            for c in range(self.labels.count):
+                if self.products[1 + c] > 1e100:  # cheaper than a logarithm
+                    self.products[1 + c] *= _SHRINK
+                    out.of[c] += _LOG_SHRUNK
+            start = stop
+
+    def _include(self, feature: int, value: float, out: Scores) -> None:
+        for c in range(self.labels.count):
+            if value != 1:
+                out.of[c] += value * math.log(self.factor(feature, c))
+                continue
+            self.products[1 + c] *= self.factor(feature, c)
+            if not 1e-100 < self.products[1 + c] < 1e100:
+                self._flush(c, out)
+
+    def _flush(self, c: int, out: Scores) -> None:
+        out.of[c] += math.log(self.products[1 + c])
+        self.products[1 + c] = 1.0
+
+    def effects(self, feature: int, out: Scores) -> None:
+        self.refresh()
+        for c in range(self.labels.count):
+            out.of[c] = 0.0
+            if self.counts.total(feature) > 0:
+                out.of[c] = math.log(self.factor(feature, c)) + self.offsets[c]
+
+    def leaving(self, vector: Vector, label: int) -> None:
+        """The counts of `vector` under `label` are about to change."""
+
+    def entered(self, vector: Vector, label: int) -> None:
+        """The counts of `vector` under `label` have changed."""
+
+
+class Goml(Scorer):
+    """goml's rule: (n + 1) over a denominator that is the same for every label, and so cancels."""
+
+    def prepare(self, c: int) -> None:
+        self.slopes[1 + c] = 1 / (self.alpha * self.labels.scale)
+
+
+class Complement(Scorer):
+    """A feature speaks against a label as often as the others have it (Rennie et al. 2003)."""
+
+    def prepare(self, c: int) -> None:
+        others = self.counts.all_tokens - self.counts.tokens[c]
+        alpha = self.smoothing(others, self.counts.all_tokens * (self.labels.count - 1))
+        self.slopes[1 + c] = 1 / alpha
+        if not self.share:
+            self.offsets[c] = math.log(others / alpha + max(self.counts.live, 1))
+
+    def factor(self, feature: int, c: int) -> float:
+        others = self.counts.total(feature) - self.counts.of(feature, c)
+        return 1 / (1 + others * self.slopes[1 + c])  # type: ignore[no-any-return]

@@ -1,0 +1,1 @@
+"""What every algorithm shares: the pipeline, labels, pruning and saved state."""

@@ -1,0 +1,41 @@
+cimport cython
+from libc cimport math
+from streamtext.models.core.labels cimport Labels
+from streamtext.text.scanner cimport Scanner
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vector cimport Vector
+
+@cython.final
+cdef class Scores:
+    cdef double[::1] of
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void copy(self, Scores other, Py_ssize_t count) noexcept
+
+    @cython.locals(c=Py_ssize_t, best=Py_ssize_t, top=double)
+    cdef Py_ssize_t argmax(self, Py_ssize_t count) noexcept
+    @cython.locals(c=Py_ssize_t, top=double, total=double)
+    cdef void softmax(self, Scores logits, Py_ssize_t count) noexcept
+
+cdef class Learner:
+    cdef readonly Labels labels
+    cdef readonly Scanner scanner
+    cdef Scores scores
+    cdef Table counted
+    cdef double gain
+    cdef bint has_prior
+
+    cdef Py_ssize_t score(self, Vector vector) except -1
+    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+    cdef bint forget(self, Vector vector, Py_ssize_t label, double weight, bint strict) except -1
+    cdef void effects(self, Py_ssize_t feature, Scores out)
+    cdef double rank(self, Py_ssize_t feature) noexcept
+    cdef double frequency(self, Py_ssize_t feature) noexcept
+    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef double refit_cost(self, double examples) noexcept
+    cdef void widen(self)
+    cdef void drop(self, Py_ssize_t label)
+    cdef void halve(self)
+    cdef void remap(self, int[::1] targets)
+    cdef dict state(self, bint examples)
+    cdef void add_state(self, dict state, object ids, list labels)

@@ -1,0 +1,92 @@
+cimport cython
+from libc cimport math
+cimport streamtext.models.core.example_weight as example_weight
+cimport streamtext.models.core.pruning as pruning
+cimport streamtext.text.tokenize.keys as keys
+from streamtext.models.core.fingerprints cimport Fingerprints
+from streamtext.models.core.labels cimport Labels
+from streamtext.models.core.learner cimport Learner, Scores
+from streamtext.models.results cimport Outcomes, Prediction
+from streamtext.text.scanner cimport Scanner
+from streamtext.text.vocabulary.vector cimport Vector
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
+
+cdef Py_ssize_t _LARGE_BYTES
+
+
+cdef class Pipeline:
+    cdef readonly Scanner scanner
+    cdef readonly Vocabulary vocabulary
+    cdef readonly Labels labels
+    cdef readonly Learner learner
+    cdef readonly object settings
+    cdef readonly Py_ssize_t budget
+    cdef public list inexact, readers
+    cdef public double age
+    cdef double half_life
+    cdef Scores logits, probabilities, logit_offsets
+    cdef Py_ssize_t known
+    cdef readonly Fingerprints fingerprints
+    cdef bint changing
+    cdef readonly bint multi
+    cdef bint has_offsets, drops_prior
+
+    @cython.final
+    cdef inline void require_whole(self)
+    @cython.final
+    cdef inline void begin_change(self)
+    @cython.locals(label=Py_ssize_t)
+    cdef void learn(self, object x, object y, double weight, Outcomes outcomes)
+    @cython.locals(vector=Vector, scored=bint, amount=double, tested=Py_ssize_t)
+    cdef void _learn_scanned(self, object y, Py_ssize_t label, double weight, Outcomes outcomes)
+    @cython.final
+    @cython.locals(quanta="unsigned long long")
+    cdef unsigned long long _fingerprint(self, double weight) except? 0
+    @cython.final
+    cdef inline void scan_and_score(self, object x)
+    cpdef bint has_choice(self) except -1
+    @cython.locals(c=Py_ssize_t)
+    cdef void follow_labels(self)
+
+    @cython.locals(label=Py_ssize_t)
+    cdef Py_ssize_t find(self, object y, Labels labels) except -2
+    cdef Py_ssize_t admit(self, object y, Labels labels) except -1
+    cdef void tally(self, Py_ssize_t label, double amount)
+
+    @cython.locals(label=Py_ssize_t, place=Py_ssize_t, vector=Vector)
+    cpdef bint unlearn(self, object x, object y, object weight) except -1
+
+    @cython.locals(label=Py_ssize_t)
+    cdef Labels test(self, object x, object y, Outcomes outcomes, Labels labels)
+
+    @cython.locals(best=Py_ssize_t, c=Py_ssize_t)
+    cdef void record(self, Outcomes outcomes, Py_ssize_t label, Py_ssize_t tested)
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void score(self, Vector vector)
+
+    cdef double prior(self, Py_ssize_t c) noexcept
+    cdef void normalise(self, Py_ssize_t count) noexcept
+    cdef object predict(self, object x)
+
+    @cython.locals(c=Py_ssize_t, probabilities=dict)
+    cdef dict predict_proba(self, object x)
+
+    @cython.locals(prediction=Prediction)
+    cdef Prediction answer(self, object x, double min_confidence)
+
+    @cython.locals(best=Py_ssize_t)
+    cdef void decide(self, Prediction prediction)
+
+    cpdef bint may_stall(self, Py_ssize_t characters, object labels, bint scoring) except -1
+    cpdef void materialise(self)
+    cpdef Py_ssize_t add_label(self, object y) except -1
+    cpdef void drop_label(self, Py_ssize_t label)
+
+    @cython.locals(used=Py_ssize_t, target=Py_ssize_t)
+    cpdef void shrink(self, Py_ssize_t growth)
+
+    @cython.locals(c=Py_ssize_t)
+    cpdef void decay(self, double examples)
+
+    cpdef void mark(self, str reason)

@@ -1,0 +1,1 @@
+"""Noticing drift, and replacing a model after it."""

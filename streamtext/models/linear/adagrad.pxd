@@ -1,0 +1,69 @@
+cimport cython
+from libc cimport math
+from streamtext.models.core.labels cimport Labels
+from streamtext.models.core.learner cimport Learner, Scores
+from streamtext.models.linear.mixer cimport Mixer
+from streamtext.models.linear.replay cimport Replay
+cimport streamtext.base.buffers as buffers
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vector cimport Vector
+
+cdef double _FLOOR, _BIAS_RATE, _OWN_SHARE
+
+cdef double _step(double squares, double inverse_rate, double l2) noexcept
+
+cdef class AdaGrad(Learner):
+    cdef Table table
+    cdef Replay replay
+    cdef Mixer mixer
+    cdef Scores biases, bias_squares, errors, entered, margins
+    cdef double[::1] steps
+    cdef Vector replayed, latest
+    cdef double rate, prior_share, inverse_rate, l2
+
+    @cython.locals(known=Py_ssize_t)
+    cdef Py_ssize_t score(self, Vector vector) except -1
+
+    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, m0=double, m1=double, m2=double, m3=double, inverse_rate=double, l2=double, bias=double, typical=double, known=Py_ssize_t, out=Scores)
+    cdef Py_ssize_t forward(self, Vector vector) except -1
+
+    @cython.locals(i=Py_ssize_t, total=double, norm=double)
+    cdef double self_influence(self) noexcept
+
+    cdef double _norm(self, Vector vector) noexcept
+
+    @cython.locals(revisions=Py_ssize_t)
+    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+
+    @cython.locals(label=Py_ssize_t, weight=double)
+    cdef void revise(self, Py_ssize_t index)
+
+    @cython.locals(c=Py_ssize_t, self_influence=double)
+    cdef void rescore_replayed(self, Py_ssize_t label, double weight)
+    cdef void calibrate(self, Py_ssize_t label, double weight) noexcept
+    cdef void loss_gradient(self, Py_ssize_t label) noexcept
+
+    @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, size=double,
+                   norm=double, square=double, errors=Scores)
+    cdef void add(self, Vector vector, double weight) noexcept
+
+    @cython.locals(c=Py_ssize_t, row=Py_ssize_t, step=double)
+    cdef void effects(self, Py_ssize_t feature, Scores out)
+
+    @cython.locals(c=Py_ssize_t, row=Py_ssize_t, total=double)
+    cdef double _size(self, Py_ssize_t feature) noexcept
+
+    cdef double rank(self, Py_ssize_t feature) noexcept
+    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef void widen(self)
+
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, row=Py_ssize_t, fade=double)
+    cdef void halve(self)
+
+    cdef void remap(self, int[::1] targets)
+
+    @cython.locals(c=Py_ssize_t)
+    cdef dict state(self, bint examples)
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void add_state(self, dict state, object ids, list labels)

@@ -1,0 +1,234 @@
+"""Softmax regression by AdaGrad in its dual-averaging form; subclasses change the loss.
+
+A row holds plain sums over the examples: G, of the feature's squared gradients, and for each label
+S, of its gradients. The weight is -S / (l2 + sqrt(G) / rate). Because they are sums, an example's
+share can be taken out and worked out afresh. That is the defence against long runs of one label,
+whose errors are all made in one direction: during a run, stored examples are revised in this way,
+and the weights approach the ones that any order would give. Replaying them as further steps does
+not work: they are memorised, push back too little, and held-out accuracy ends 5 to 10 points down.
+"""
+
+import math
+from typing import Any
+
+from streamtext.base import buffers
+from streamtext.base.buffers import Buffer, yield_gil, zeros
+from streamtext.models.core.labels import Labels
+from streamtext.models.core.learner import Learner, Scores
+from streamtext.models.linear.mixer import Mixer
+from streamtext.models.linear.replay import Replay
+from streamtext.text.scanner import Scanner
+from streamtext.text.vocabulary import columns
+from streamtext.text.vocabulary.table import Table
+from streamtext.text.vocabulary.vector import Vector
+
+_FLOOR = 0.003  # under G: a feature's first example moves it only so far
+_BIAS_RATE = 0.3
+# The other examples have adjusted to one that is taken out, so it looks harder than a new one.
+# Giving it back this measured share of its own pull keeps the mixer from learning to doubt.
+_OWN_SHARE = 0.05
+
+
+def _step(squares: float, inverse_rate: float, l2: float) -> float:
+    """What turns a feature's summed gradients into weights."""
+    return -1 / (math.sqrt(math.fabs(squares) + _FLOOR) * inverse_rate + l2)
+
+
+class AdaGrad(Learner):
+    def __init__(
+        self, scanner: Scanner, labels: Labels, spare_bytes: int, *, learning_rate: float, l2: float
+    ) -> None:
+        super().__init__(scanner, labels)
+        self.rate = learning_rate
+        self.l2 = l2
+        self.prior_share = 0.4
+        self.table = Table(1)
+        self.scanner.vocabulary.attach(self.table)
+        self.margins = Scores(self.labels.limit)
+        self.errors = Scores(self.labels.limit)
+        self.entered = Scores(self.labels.limit)
+        self.biases = Scores(self.labels.limit)
+        self.bias_squares = Scores(self.labels.limit)
+        self.replay = Replay(labels, spare_bytes)
+        self.steps = zeros("d", 0)
+        self.replayed = self.latest = Vector()
+        self.mixer = Mixer([1.0], self.labels.limit)  # from margins to honest logits
+        self.inverse_rate = 1 / self.rate
+
+    def score(self, vector: Vector) -> int:
+        known = self.forward(vector)
+        self.mixer.put(0, self.margins, self.labels.count)
+        self.mixer.mix(self.scores, self.labels.count)
+        self.gain *= self.mixer.weights[0]
+        return known
+
+    def forward(self, vector: Vector) -> int:
+        """Fill `margins`. Returns how many of the features are known."""
+        table, out, count = self.table, self.margins, self.labels.count
+        if vector.size > len(self.steps):
+            self.steps = zeros("d", 2 * vector.size)
+        known = 0
+        for i in range(vector.size):
+            self.steps[i] = table.cells[vector.ids[i] * table.stride]
+            known += vector.ids[i] < vector.first_new
+        inverse_rate, l2 = self.inverse_rate, self.l2
+        for i in range(vector.size):  # by itself, this loop takes several roots at once
+            self.steps[i] = vector.values[i] * _step(self.steps[i], inverse_rate, l2)
+        for c in range(0, count, 4):
+            m0 = m1 = m2 = m3 = 0.0
+            for i in range(vector.size):
+                row, value = vector.ids[i] * table.stride + 1 + c, self.steps[i]
+                m0 += value * table.cells[row]
+                m1 += value * table.cells[row + 1]
+                m2 += value * table.cells[row + 2]
+                m3 += value * table.cells[row + 3]
+            out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
+        self.gain, self.latest = self._norm(vector), vector
+        for c in range(count):
+            bias = self.biases.of[c] / math.sqrt(math.fabs(self.bias_squares.of[c]) + 1)
+            out.of[c] = self.gain * out.of[c] - _BIAS_RATE * bias
+        if self.prior_share:  # so that a label with few examples starts out unlikely
+            typical = math.log(self.labels.total_mass / max(count, 1) + self.labels.scale)
+            self.labels.take_logs(1.0)
+            for c in range(count):
+                out.of[c] += self.prior_share * (self.labels.log_mass[c] - typical)
+        return known
+
+    def self_influence(self) -> float:
+        """How far an error of 1 on the last `forward`'s vector would move its own margins."""
+        total = 0.0
+        for i in range(self.latest.size):
+            total += self.steps[i] * self.latest.values[i]
+        norm = self._norm(self.latest)
+        return -total * norm * norm
+
+    def _norm(self, vector: Vector) -> float:
+        """Long texts are scaled down, by their length in tokens: known or not, it is the same."""
+        return 1 / math.sqrt(vector.length + 1.0)
+
+    def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
+        if not scored:
+            self.score(vector)
+        revisions = self.replay.observe(label)
+        # A text with no new feature may be a repeat, which would flatter the margins.
+        if self.replay.settled(label) and vector.first_new < self.scanner.vocabulary.size:
+            self.calibrate(label, weight)
+        self.loss_gradient(label)
+        self.add(vector, weight)
+        self.entered.copy(self.errors, self.labels.count)
+        for _ in range(revisions if self.replay.store.count else 0):
+            self.revise(self.replay.draw())
+        self.replay.keep(vector, label, weight, self.entered)
+
+    def revise(self, index: int) -> None:
+        """Take a stored example out, and add it again with the errors it has without itself."""
+        label, weight = self.replay.store.labels[index], self.replay.store.weights[index]
+        self.replay.recall(index, self.replayed, self.errors)
+        self.add(self.replayed, -weight)
+        self.rescore_replayed(label, weight)
+        self.loss_gradient(label)
+        self.add(self.replayed, weight)
+        self.replay.note(index, self.errors)
+
+    def rescore_replayed(self, label: int, weight: float) -> None:
+        """Fill `margins` for `replayed`. Left out of the sums, it can teach the mixer."""
+        self.forward(self.replayed)
+        if not self.replay.uneven:
+            return  # new examples do that better, where they come mixed
+        self_influence = self.self_influence()
+        for c in range(self.labels.count):
+            self.mixer.inputs[c] = (
+                self.margins.of[c] - _OWN_SHARE * self_influence * self.errors.of[c]
+            )
+        self.mixer.mix(self.scores, self.labels.count)
+        self.calibrate(label, weight)
+
+    def calibrate(self, label: int, weight: float) -> None:
+        self.mixer.learn(self.scores, self.labels.count, label, weight / self.labels.scale)
+
+    def loss_gradient(self, label: int) -> None:
+        """Set `errors` to the loss's slope in each of the `margins`."""
+        self.errors.softmax(self.margins, self.labels.count)
+        self.errors.of[label] -= 1
+
+    def add(self, vector: Vector, weight: float) -> None:
+        """Add an example's `errors` to the sums; a negative `weight` takes them out."""
+        table, errors, count = self.table, self.errors, self.labels.count
+        size = 0.0
+        for c in range(count):
+            square = weight * math.fabs(weight) * errors.of[c] * errors.of[c]
+            size += square
+            self.bias_squares.of[c] += square
+            self.biases.of[c] += weight * errors.of[c]
+        if size == 0:
+            return
+        norm = self._norm(vector)
+        for i in range(vector.size):
+            row = vector.ids[i] * table.stride
+            value = vector.values[i] * norm
+            table.cells[row] += size * value * value
+            value *= weight
+            for c in range(count):
+                table.cells[row + 1 + c] += value * errors.of[c]
+
+    def effects(self, feature: int, out: Scores) -> None:
+        row = feature * self.table.stride
+        step = _step(self.table.cells[row], self.inverse_rate, self.l2)
+        for c in range(self.labels.count):
+            out.of[c] = step * self.table.cells[row + 1 + c]
+
+    def rank(self, feature: int) -> float:
+        return self._size(feature) + 0.01 * self.frequency(feature)
+
+    def _size(self, feature: int) -> float:
+        row = feature * self.table.stride
+        total = 0.0
+        for c in range(self.labels.count):
+            total += math.fabs(self.table.cells[row + 1 + c])
+        return total
+
+    def growth(self, labels: int) -> int:
+        return 8 * (self.table.stride_for(1 + labels) - self.table.stride)
+
+    def widen(self) -> None:
+        # The more labels, the further apart their margins must get.
+        self.inverse_rate = math.pow(2.0 / max(self.labels.count, 2), 0.35) / self.rate
+        self.table.widen(1 + self.labels.count, self.scanner.vocabulary.size)
+        self.replay.store.notes.widen(self.labels.count, self.replay.store.count)
+
+    def halve(self) -> None:
+        """Halve every example's weight, and so quarter its squared gradients."""
+        for feature in range(self.scanner.vocabulary.size):
+            row = feature * self.table.stride
+            fade = 0.5 if self._size(feature) > 1e-4 else 0.0
+            self.table.cells[row] *= fade * fade
+            for at in range(row + 1, row + self.table.width):
+                self.table.cells[at] *= fade
+            if feature & buffers.YIELD_MASK == buffers.YIELD_MASK:
+                yield_gil()
+        for at in range(self.labels.count):
+            self.biases.of[at] /= 2
+            self.bias_squares.of[at] /= 4
+        for at in range(self.replay.store.count):
+            self.replay.store.weights[at] /= 2
+        self.replay.thin()
+
+    def remap(self, targets: Buffer) -> None:
+        self.replay.store.remap(targets)
+
+    def state(self, examples: bool) -> dict[str, Any]:
+        return {
+            "weights": columns.packed_rows(self.table, self.scanner.vocabulary.size),
+            "biases": [self.biases.of[c] for c in range(self.labels.count)],
+            "bias_squares": [self.bias_squares.of[c] for c in range(self.labels.count)],
+            "mixer": self.mixer.state(),
+            "replay": self.replay.state(examples),
+        }
+
+    def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
+        columns.read_rows(self.table, ids, len(ids), state["weights"])
+        for c, bias, square in zip(labels, state["biases"], state["bias_squares"], strict=True):
+            self.biases.of[c] = columns.weight(bias)
+            self.bias_squares.of[c] = columns.weight(square)
+        self.mixer.restore(state["mixer"])
+        self.replay.restore(state["replay"], ids, labels)

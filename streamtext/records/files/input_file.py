@@ -1,0 +1,191 @@
+"""A file, folder or pipe, read as examples or as requests."""
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
+
+from streamtext.errors import SourceError
+from streamtext.records.examples import ExampleParser
+from streamtext.records.files import encodings, formats
+from streamtext.records.files.byte_stream import ByteStream
+from streamtext.records.files.folders import Folder
+from streamtext.records.files.identity import Identity
+from streamtext.records.layout import Layout
+from streamtext.records.messages import Examples, Messages
+from streamtext.records.requests import RequestParser, Requests
+from streamtext.storage.positions import Positions, Span
+from streamtext.stream.batch import Rejected
+from streamtext.text.documents import Document
+
+_PATIENCE = 1000  # so many records that lack a field, and none that fits, mean a wrong name
+
+
+class InputFile:
+    """`path` is a file, a folder with a folder for each label, or "-" for standard input."""
+
+    def __init__(self, path: str | os.PathLike[str], layout: Layout | None = None) -> None:
+        self.path = os.fspath(path)
+        self.layout = layout or Layout()
+        self.name = "stdin" if self.path == "-" else self.path
+        self.size = os.path.getsize(self.path) if self.is_file else None
+        """The bytes to read, if that is known; `done` is how many have been."""
+        self.done = 0
+        self.learned = 0
+        """How many records `batches` passed over because the positions had them."""
+        self.sources: list[str] = []
+        """The names under which the positions had them."""
+        self.resembles: str | None = None
+        """The name of a learned file with which it shares records, other than those passed over."""
+        self._parser = ExampleParser(self.layout)
+        self._encoding_checked = False
+
+    @property
+    def is_file(self) -> bool:
+        return self.path != "-" and os.path.isfile(self.path)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path != "-" and os.path.isdir(self.path)
+
+    def batches(
+        self,
+        positions: Positions | None = None,
+        *,
+        again: bool = False,
+        overlapping: bool = False,
+        columns: Sequence[str] = (),
+        labelled: bool = True,
+    ) -> Iterator[Examples]:
+        """The examples that `positions` lacks, with their spans; with `again`, all of them.
+
+        Raises `SourceError`, before giving any example or span, if no record fits the layout.
+        So it does for another version of a learned file, unless `overlapping` allows that.
+        """
+        self._parser = ExampleParser(self.layout, columns, labelled)
+        no_fit_guard: _NoFitGuard | None = _NoFitGuard(self.name)
+        spans: list[Span] = []
+        for messages, span in self._unlearned(positions, again, columns, labelled):
+            if self.resembles is not None and not overlapping:
+                raise self._overlap()
+            batch = self.parse(messages)
+            spans += [span] if span else []
+            if no_fit_guard and not self.learned and not (batch.texts or batch.corrections):
+                no_fit_guard.add(batch.rejected, batch.skipped)
+            else:
+                blank = no_fit_guard and set(map(bool, batch.texts)) == {False}
+                if blank and self.is_file and not self.learned:
+                    raise SourceError(f"{self.name} has only empty texts; check --text-field")
+                batch.spans, spans, no_fit_guard = spans, [], None
+            yield batch
+        if no_fit_guard and not self.learned:
+            raise no_fit_guard.error()
+
+    def _overlap(self) -> SourceError:
+        return SourceError(
+            f"{self.name} has records that the model has learned from {self.resembles}, but is not "
+            "that file with more at its end: it was edited, cut, or read with other options. "
+            "Learn it into a new model, or learn only its new records from a file of their own. "
+            "--again learns all of it, and counts those records twice"
+        )
+
+    def parse(self, messages: Messages) -> Examples:
+        """The examples among some of this file's records."""
+        batch = self._parser.parse(messages)
+        self.check_encoding(batch.rejected)
+        return batch
+
+    def check_encoding(self, rejected: list[Rejected]) -> None:
+        """At the first record that does not decode, refuse the file if many do not.
+
+        Stopping there lets a run with the right encoding go on from the same place.
+        """
+        origin = next((each.origin for each in rejected if each.reason == "encoding"), None)
+        if origin is None or self._encoding_checked or not (self.is_file or self.is_folder):
+            return
+        self._encoding_checked = True
+        again = InputFile(self.path, self.layout).messages(labelled=False)
+        encodings.require_few_undecodable(origin, self.layout, again)
+
+    def requests(self, *, explain: bool = False) -> Iterator[Requests]:
+        """The requests, as soon as they arrive. Raises `SourceError` if no record fits."""
+        parser = RequestParser(self.layout, explain)
+        no_fit_guard: _NoFitGuard | None = _NoFitGuard(self.name)
+        for messages in self.messages(labelled=False):
+            requests = parser.parse(messages)
+            self.check_encoding(requests.rejected())
+            if len(requests) > len(requests.errors):
+                no_fit_guard = None
+            elif no_fit_guard:
+                no_fit_guard.add(requests.rejected(), 0)
+            yield requests
+        if no_fit_guard and no_fit_guard.first:
+            raise no_fit_guard.error()
+
+    def _unlearned(
+        self, positions: Positions | None, again: bool, columns: Sequence[str], labelled: bool
+    ) -> Iterator[tuple[Messages, Span | None]]:
+        if self.is_folder:
+            folder = Folder(self.path, self.layout, positions, again)
+            self.resembles = folder.resembles(labelled)
+            for chunk in folder.read(labelled):
+                self.learned, self.sources = folder.start, folder.matches
+                yield chunk
+            self.learned, self.sources = folder.start, folder.matches
+            return
+        if positions is None or not self.is_file:
+            yield from ((messages, None) for messages in self.messages(columns, labelled))
+            return
+        identity = Identity(positions, self.path, self.layout.encoding, self._texts)
+        if identity.worth_locating and not again:
+            self.resembles = identity.locate(partial(self.messages, columns, labelled))
+        self.learned, self.sources = identity.start, identity.matches
+        for messages in self.messages(columns, labelled):
+            if span := identity.advance(messages):
+                known = len(messages.values) - (span.end - span.start)
+                yield messages.after(known) if known else messages, span
+
+    def _texts(self, messages: Messages) -> list[Document]:
+        batch = self._parser.parse(messages)
+        return batch.texts + [correction.text for _, correction in batch.corrections]
+
+    def messages(
+        self, columns: Sequence[str] = (), labelled: bool = True
+    ) -> Generator[Messages, None, None]:
+        """The records as they are, a block at a time. A table gives the layout's columns."""
+        if self.is_folder:
+            for messages, _ in Folder(self.path, self.layout, None, False).read(labelled):
+                yield messages
+            return
+        with ByteStream(self.path, self.name) as stream:
+            for messages in formats.read(stream, self.layout, columns, labelled):
+                self.done = stream.tell()
+                yield messages
+
+
+class _NoFitGuard:
+    """What has been read while no record fits yet."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.first: Rejected | None = None
+        self.unreadable = self.skipped = 0
+
+    def add(self, rejected: list[Rejected], skipped: int) -> None:
+        self.skipped += skipped
+        for each in rejected:
+            # A sorted file may begin with any number of labels that are not wanted.
+            self.unreadable += each.reason != "label"
+            if self.first is None or self.first.reason != "missing" == each.reason:
+                self.first = each
+        if self.unreadable >= _PATIENCE:
+            raise self.error()
+
+    def error(self) -> SourceError:
+        if self.first:
+            return SourceError(f"no record fits; {self.first.origin}: {self.first.message}")
+        if self.skipped:
+            return SourceError(
+                f"{self.name} has no example: all {self.skipped:,} records lack a field, "
+                "or have a label that the label map drops"
+            )
+        return SourceError(f"{self.name} has no records")

@@ -1,0 +1,108 @@
+"""Excel's xlsx workbooks."""
+
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import IO, Any
+
+from streamtext.errors import SourceError, StreamtextError, needs_extra
+from streamtext.records import decoding
+from streamtext.records.files.tables import TOP, TableReader
+from streamtext.records.messages import Messages
+
+MAX_WORKBOOK = 1 << 30
+"""The most bytes in a workbook, unpacked. Its strings are all held in memory."""
+_MAX_RATIO = 100  # real sheets pack about tenfold
+_SMALL = 1 << 25
+_ROWS = 1000
+
+
+def read(pieces: Iterator[bytes], table: TableReader) -> Iterator[Messages]:
+    with needs_extra("xlsx"):
+        import openpyxl
+
+    with tempfile.TemporaryFile() as file:  # a zip file is read from its end, which a pipe is not
+        for piece in pieces:
+            file.write(piece)
+            _require_size(file.tell(), MAX_WORKBOOK, table.name)
+        with _reading(table.name):
+            _require_modest(file, table.name)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        with closing(book):
+            with _reading(table.name):
+                rows, line = _body(book, table)
+            while True:
+                with _reading(table.name):
+                    part = list(islice(rows, _ROWS))
+                if not part:
+                    return
+                lines = list(range(line, line + len(part)))
+                yield table.messages(part, lines, partial(_content, part))
+                line += len(part)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    """openpyxl warns of styles that it drops, and raises nearly anything for a damaged file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except StreamtextError:
+        raise
+    except Exception as error:
+        raise SourceError(
+            f"{name} is not an xlsx workbook, or is damaged ({type(error).__name__})"
+        ) from None
+
+
+def _require_modest(file: IO[bytes], name: str) -> None:
+    limit = min(MAX_WORKBOOK, max(_SMALL, _MAX_RATIO * file.tell()))
+    with zipfile.ZipFile(file) as archive:
+        _require_size(sum(member.file_size for member in archive.infolist()), limit, name)
+
+
+def _require_size(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise SourceError(f"{name} unpacks to over the limit of {limit >> 20} MiB; save it as CSV")
+
+
+def _body(book: Any, table: TableReader) -> tuple[Iterator[list[str]], int]:
+    """The rows of the one sheet that has the columns, and the number of the first."""
+    wanted = table.layout.sheet
+    sheets = [
+        s for s in book.worksheets if wanted is None or s.title.casefold() == wanted.casefold()
+    ]
+    if not sheets:
+        raise SourceError(f"{table.name} has no sheet {wanted!r}; it has {book.sheetnames}")
+    found, seen = {}, []
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state them wrongly
+        rows = (list(map(_text, row)) for row in sheet.iter_rows(values_only=True))
+        top = list(islice(rows, TOP))
+        seen += top
+        for at, row in enumerate(top):
+            if table.begins_at(row):
+                before = at + 1 if table.headed else 0
+                found[sheet.title] = row, chain(top[before:], rows), before + 1
+                break
+    if not found:
+        raise table.no_header(seen)
+    if len(found) > 1:
+        raise SourceError(f"{table.name} has the sheets {list(found)}; choose one with --sheet")
+    [(row, body, line)] = found.values()
+    table.begin(row)
+    return body, line
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def _content(rows: list[list[str]]) -> bytes:
+    return b"\n".join([decoding.encode("\t".join(row).rstrip()) for row in rows])

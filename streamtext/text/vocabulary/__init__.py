@@ -1,0 +1,1 @@
+"""From tokens to feature ids, and tables of numbers by id."""

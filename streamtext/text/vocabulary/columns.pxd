@@ -1,0 +1,27 @@
+cimport cython
+from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vocabulary cimport Vocabulary
+
+cdef double LARGEST
+
+cpdef double number(object value) except? -1
+
+@cython.locals(row=Py_ssize_t)
+cpdef list _names(Vocabulary vocabulary, Table one, Table other, Py_ssize_t start, Py_ssize_t stop)
+
+@cython.locals(ids="int[::1]", count=Py_ssize_t, feature=int)
+cpdef object read_names(Vocabulary vocabulary, object names)
+
+@cython.locals(row=Py_ssize_t, value=double, gap=Py_ssize_t, items=list, whole="long long")
+cpdef list _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t stop)
+
+@cython.locals(row=Py_ssize_t, value=double, features="int[::1]", skip=Py_ssize_t)
+cpdef void add_counts(Table table, Py_ssize_t column, object ids, Py_ssize_t count, object items)
+
+cpdef object packed_rows(Table table, Py_ssize_t rows)
+
+@cython.locals(cells="double[::1]", row=Py_ssize_t, column=Py_ssize_t)
+cpdef list _packed_rows(Table table, Py_ssize_t start, Py_ssize_t stop)
+
+@cython.locals(cells="double[::1]", features="int[::1]", row=Py_ssize_t, column=Py_ssize_t, value=double)
+cpdef void read_rows(Table table, object ids, Py_ssize_t count, object strings)

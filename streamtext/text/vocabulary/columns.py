@@ -1,0 +1,138 @@
+"""A vocabulary and its tables as plain lists, and back. Nothing that is read back is trusted."""
+
+import base64
+from functools import partial
+from typing import Any
+
+from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
+from streamtext.base.lazy_list import LazyList, unpack
+from streamtext.text.features import LONGEST_NGRAM
+from streamtext.text.vocabulary.table import Table
+from streamtext.text.vocabulary.vocabulary import Vocabulary
+
+LARGEST = 1e60
+
+
+def number(value: Any) -> float:
+    """A count read from a snapshot."""
+    if type(value) not in (int, float) or not 0 <= value <= LARGEST:
+        raise ValueError(f"{str(value)[:40]!r} is not a count")
+    return float(value)
+
+
+def weight(value: Any) -> float:
+    """A weight read from a snapshot."""
+    number(abs(value))
+    return float(value)
+
+
+def names(
+    vocabulary: Vocabulary, counted: Table | None = None, also: Table | None = None
+) -> LazyList:
+    """Every feature's name in id order; None where the rows of both tables start with 0."""
+    return LazyList(vocabulary.size, 2048, partial(_names, vocabulary, counted, also or counted))
+
+
+def _names(vocabulary: Vocabulary, one: Any, other: Any, start: int, stop: int) -> list[Any]:
+    return [
+        vocabulary.name(row)
+        if one is None or one.cells[row * one.stride] or other.cells[row * other.stride]
+        else None
+        for row in range(start, stop)
+    ]
+
+
+def read_names(vocabulary: Vocabulary, names: Any) -> Buffer:
+    """Add the named features. Returns the id of each in turn, and -1 for None."""
+    ids = zeros("i", 1024)
+    count = 0
+    for name in names:
+        feature = -1
+        if name is not None:
+            if type(name) is str and (len(name) < 32 or name.count(" ") < LONGEST_NGRAM):
+                feature = vocabulary.id_of(name, True)
+            if feature < 0:
+                raise ValueError(f"feature {count} has no valid name")
+        if count == len(ids):
+            ids = resized(ids, 4 * count, count)
+        ids[count] = feature
+        count += 1
+        if count & 2047 == 0:
+            yield_gil()
+    return memoryview(ids)[:count]
+
+
+def counts(table: Table, column: int, rows: int) -> LazyList:
+    """A column in id order. A negative number stands for a run of so many zeros."""
+    return LazyList(rows, 8192, partial(_counts, table, column))
+
+
+def _counts(table: Table, column: int, start: int, stop: int) -> list[Any]:
+    items: list[Any] = []
+    gap = 0
+    for row in range(start, stop):
+        value = table.cells[row * table.stride + column]
+        if value == 0:
+            gap -= 1
+            continue
+        if gap:
+            items.append(gap)
+            gap = 0
+        whole = int(min(value, 1e18))
+        if whole == value:
+            items.append(whole)
+        else:
+            items.append(value)
+    if gap:
+        items.append(gap)
+    return items
+
+
+def add_counts(table: Table, column: int, ids: Buffer, count: int, items: Any) -> None:
+    """Add a column that `counts` wrote to the rows of the `count` features in `ids`."""
+    features = ids if count else zeros("i", 0)
+    row = 0
+    for item in items:
+        value = item
+        if -count <= value <= -1:
+            skip = int(-value)
+            row += skip
+        elif 0 <= value <= LARGEST and row < count and features[row] >= 0:
+            table.cells[features[row] * table.stride + column] += value
+            row += 1
+        else:
+            raise ValueError(f"the count of feature {row} is out of range")
+    if row != count:
+        raise ValueError(f"a column has {row} counts for {count} features")
+
+
+def packed_rows(table: Table, rows: int) -> LazyList:
+    """A table's rows as base64 strings of doubles, without its spare columns."""
+    return LazyList(rows, 1 + 12_000 // (table.width + 1), partial(_packed_rows, table))
+
+
+def _packed_rows(table: Table, start: int, stop: int) -> list[Any]:
+    cells = zeros("d", (stop - start) * table.width)
+    for row in range(start, stop):
+        for column in range(table.width):
+            cells[(row - start) * table.width + column] = table.cells[row * table.stride + column]
+    return [base64.b64encode(memoryview(cells)).decode()]
+
+
+def read_rows(table: Table, ids: Buffer, count: int, strings: Any) -> None:
+    """Set the rows of the `count` features in `ids` to what `packed_rows` wrote."""
+    found = unpack("d", strings)
+    if len(found) != count * table.width:
+        raise ValueError(f"there are {len(found)} weights for {count} features")
+    if not count:
+        return
+    features, cells = ids, found
+    for row in range(count):
+        if row & 4095 == 4095:
+            yield_gil()
+        for column in range(table.width):
+            value = cells[row * table.width + column]
+            if not -LARGEST <= value <= LARGEST:
+                raise ValueError(f"a weight of feature {row} is out of range")
+            if features[row] >= 0:
+                table.cells[features[row] * table.stride + column] = value

@@ -1,0 +1,74 @@
+"""Numbers by feature id: one row each, so that a feature's values share a cache line."""
+
+from streamtext.base import buffers
+from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
+
+BLOCK = 4  # kernels take so many labels at once in registers, and may overshoot a row's end
+_PAGE = 512
+
+
+class Table:
+    """Its vocabulary keeps it as long as there are features. Cells out of use are zero."""
+
+    def __init__(self, width: int) -> None:
+        self.width = self.stride = width
+        self.capacity = 0
+        self.cells = zeros("d", 0)
+
+    def reserve(self, capacity: int, rows: int) -> None:
+        self.cells = resized(self.cells, capacity * self.stride + BLOCK, rows * self.stride)
+        self.capacity = capacity
+
+    def prepare(self, start: int, stop: int) -> None:
+        """Write to unused rows: a fresh page that is read first costs two faults, not one."""
+        at = start * self.stride
+        while at < stop * self.stride:
+            self.cells[at] = 0
+            at += max(self.stride, _PAGE)
+
+    def stride_for(self, width: int) -> int:
+        """Wide rows get spare columns, so that each new label does not move the whole table.
+
+        It depends on the width alone, so a loaded model takes the memory that the saved one did.
+        """
+        stride = 0
+        while stride < width:
+            stride += 1
+            stride += stride // 8 if stride > 8 else 0
+        return stride
+
+    def widen(self, width: int, rows: int) -> None:
+        stride = self.stride_for(width)
+        if stride != self.stride:
+            cells = zeros("d", self.capacity * stride + BLOCK)
+            for row in range(rows):
+                for column in range(self.width):
+                    cells[row * stride + column] = self.cells[row * self.stride + column]
+                if row & buffers.YIELD_MASK == buffers.YIELD_MASK:
+                    yield_gil()
+            self.cells = cells
+            self.stride = stride
+        self.width = width
+
+    def drop_column(self, column: int, rows: int) -> None:
+        self.width -= 1
+        for row in range(rows):
+            for at in range(row * self.stride + column, row * self.stride + self.width):
+                self.cells[at] = self.cells[at + 1]
+            self.cells[row * self.stride + self.width] = 0
+            if row & buffers.YIELD_MASK == buffers.YIELD_MASK:
+                yield_gil()
+        self.widen(self.width, rows)
+
+    def remap(self, targets: Buffer, rows: int) -> None:
+        """Move each row to its target, which is never later; -1 drops it."""
+        for row in range(rows):
+            target = targets[row]
+            if target != row:
+                for column in range(self.width):
+                    value = self.cells[row * self.stride + column]
+                    self.cells[row * self.stride + column] = 0
+                    if target >= 0:
+                        self.cells[target * self.stride + column] = value
+            if row & buffers.YIELD_MASK == buffers.YIELD_MASK:
+                yield_gil()

@@ -1,1 +1,0 @@
-"""Training without an event loop: whole files and topics, in one process or several."""
