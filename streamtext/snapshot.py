@@ -1,21 +1,18 @@
-"""A model, with the positions it has read up to, as one checksummed JSON document."""
+"""Makes models from snapshots. `storage` has the format and the files."""
 
 import os
+from typing import Any
 
-from streamtext.base import interrupts, locks
 from streamtext.base.plugins import Plugin
-from streamtext.errors import DamagedSnapshot
+from streamtext.errors import BadRecord, ConfigError, DamagedSnapshot, SnapshotError
 from streamtext.models.model import Model
-from streamtext.models.recipe import Recipe
+from streamtext.models.recipe import Recipe, require_agreement
+from streamtext.models.settings import Settings
 from streamtext.storage import document
 from streamtext.storage.files import SnapshotFile, read_bytes
 from streamtext.storage.positions import Positions, Span
 
-__all__ = ["Positions", "SnapshotFile", "Span", "load", "save", "to_bytes"]
-
-_saving = locks.new_lock(
-    compiled=True
-)  # threads that save to one path take turns; processes are refused
+__all__ = ["Positions", "SnapshotFile", "Span", "load", "resume"]
 
 
 def load(
@@ -45,14 +42,54 @@ def load(
     recipe = (recipe or Recipe()).with_plugins(
         tokenizer=tokenizer, stemmer=stemmer, detector=detector
     )
-    return document.restore(state, recipe, name)
+    return _restore(state, recipe, name)
 
 
-def save(model: Model, path: str | os.PathLike[str], *, sample: bool = True) -> None:
-    """Write `model` to `path` atomically, keeping the snapshots before it."""
-    with interrupts.deferred(), _saving, SnapshotFile(path) as file:
-        file.save(model, sample=sample)
+def resume(file: SnapshotFile, start: Model | Recipe) -> Model:
+    """The model to go on with: the saved one if there is one, else `start`.
+
+    A model that is passed in is filled in place.
+    """
+    state = file.read()
+    if state is None:
+        return start.build() if isinstance(start, Recipe) else start
+    if not isinstance(start, Recipe) and (start.labels or start.checksum):
+        if start.checksum == state["checksum"]:
+            return start
+        raise ConfigError(
+            f"{file.path} exists, and the model has learned other examples; one would be lost. "
+            "Pass a new model to restore the snapshot, or another path to keep the model"
+        )
+    return _restore(state, start, str(file.path))
 
 
-def to_bytes(model: Model, *, sample: bool = True) -> bytes:
-    return b"".join(document.Encoding(model.state(sample=sample)))
+def _restore(state: dict[str, Any], into: Model | Recipe, name: str) -> Model:
+    """Fill a new model from `state`, or have a recipe build it."""
+    try:
+        if isinstance(into, Recipe):
+            model = into.restore(state)
+        else:
+            model = into
+            require_agreement(model, state)
+            # The default cap is nobody's choice, so it must not cost features.
+            if not model.restore(state) and model.settings["max_bytes"] == Settings.max_bytes:
+                raise ConfigError(
+                    "it does not fit under the default memory cap; make the model with "
+                    f"max_bytes={state['settings']['max_bytes']}, or pass load(path)"
+                )
+        Positions(model.attachments.get("positions", {}))
+    except ConfigError as error:
+        raise ConfigError(f"{name}: {error}") from None
+    except BadRecord as error:
+        raise SnapshotError(f"{name} cannot be loaded: {error}") from None
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise SnapshotError(f"{name} is not a valid snapshot: {error!r}") from error
+    model.checksum = state["checksum"]
+    return model

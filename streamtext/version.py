@@ -1,10 +1,11 @@
 """The release number, and how this copy was built."""
 
+from importlib.util import find_spec
+
 VERSION = "0.1.0"
 
 
 def compiled() -> bool:
     """Whether the hot modules were compiled at install."""
-    from streamtext.text import scanner
-
-    return not scanner.__file__.endswith(".py")
+    spec = find_spec("streamtext.text.scanner")
+    return spec is not None and not str(spec.origin).endswith(".py")

@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from streamtext.records import ExampleParser, Layout
+from streamtext.records.messages import submitted
+
 COMMAND = [sys.executable, "-m", "streamtext"]
 
 
@@ -69,3 +72,9 @@ def run(*arguments, status=0, **options):
     assert result.returncode == status, result.stderr
     assert "Traceback" not in str(result.stderr), result.stderr
     return result
+
+
+async def submit(target, messages):
+    """Give (key, JSON) messages to a journal or a service, as /learn does."""
+    batch = ExampleParser(Layout()).parse(submitted([value for _, value in messages]))
+    return await target.submit(messages, batch)

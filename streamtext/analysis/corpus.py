@@ -29,6 +29,8 @@ class Ranked(NamedTuple):
 
 
 class Neighbours(NamedTuple):
+    """The words found near one word."""
+
     first: str
     second: str
     frequency: int

@@ -25,6 +25,8 @@ _KINDS = {
 
 
 class Entity(NamedTuple):
+    """A named entity, and how often it occurs."""
+
     text: str
     kind: str
     frequency: int

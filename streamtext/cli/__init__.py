@@ -33,6 +33,8 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    """Imports a command only when it is used, and turns our errors into exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

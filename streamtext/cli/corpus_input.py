@@ -7,8 +7,8 @@ import click
 
 from streamtext.cli.options import option
 from streamtext.cli.progress import progress
-from streamtext.records import Examples, InputFile, RejectLog
-from streamtext.stream.batch import Rejected
+from streamtext.records import InputFile, RejectLog
+from streamtext.stream.batch import Batch
 from streamtext.text import documents
 
 max_mb = option("--max-mb", type=click.FloatRange(1, 1e7), default=512, help="Memory cap [512].")
@@ -17,7 +17,7 @@ max_mb = option("--max-mb", type=click.FloatRange(1, 1e7), default=512, help="Me
 class Texts(NamedTuple):
     """A batch's texts without their metadata. One that is set aside is None."""
 
-    batch: Examples
+    batch: Batch
     texts: list[str | None]
 
 
@@ -25,20 +25,15 @@ def read(file: InputFile, tally: RejectLog, description: str) -> Iterator[Texts]
     with progress(description, file.size, "B") as advance:
         done = 0
         for batch in file.batches(labelled=False):
-            texts = [text if type(text) is str else text[0] for text in batch.texts]
+            texts = list(map(documents.text_of, batch.texts))
             for index, text in enumerate(texts):
                 if len(text) > documents.MAX_TEXT:
-                    error = documents.too_long(len(text))
-                    batch.rejected.append(Rejected(error.reason, str(error), *trace(batch, index)))
+                    tally.add([batch.rejection(index, documents.too_long(len(text)))])
                     texts[index] = None
             tally.add(batch.rejected)
             yield Texts(batch, texts)
             advance(file.done - done)
             done = file.done
-
-
-def trace(batch: Examples, index: int) -> tuple[str | None, object]:
-    return batch.trace(index) if batch.trace else (None, None)
 
 
 def warn_of(tally: RejectLog) -> None:

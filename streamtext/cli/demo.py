@@ -20,6 +20,7 @@ from streamtext.models.core.label_rule import text_of
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
 from streamtext.records import Layout
+from streamtext.text import documents
 
 _UNSEEN = (
     "love the new library, what a beautiful building 😍",
@@ -108,7 +109,7 @@ def _row(engine: Engine, moment: Moment) -> str:
     bar = click.style("█" * filled, fg="cyan") + click.style("░" * (_BAR - filled), dim=True)
     mark = click.style("✓", fg="green") if moment.right else click.style("✗", fg="red")
     start = f"{engine.metrics.count:>9,}  {bar} {accuracy:>4.0%}  {mark} "
-    text = moment.text[0] if isinstance(moment.text, tuple) else moment.text
+    text = documents.text_of(moment.text)
     return _with_text(f"{start}{_answer(moment.prediction)}  ", text)
 
 

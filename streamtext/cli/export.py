@@ -28,5 +28,5 @@ def command(source: str, target: str, overwrite: bool) -> None:
     # No earlier version is kept beside the copy, since that one might hold examples.
     with snapshot.SnapshotFile(target, keep=0) as file:
         require_free(target, overwrite)
-        file.save(model, sample=False)
+        model.save_to(file, sample=False)
     click.echo(f"Wrote {target}, without stored examples.")

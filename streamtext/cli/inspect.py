@@ -24,7 +24,7 @@ _LABEL_WIDTH = 30
 def command(path: str, top: int, digest: bool, as_json: bool) -> None:
     """Show what MODEL has learned, with its settings and how far it has read."""
     model = snapshot.load(path)
-    found = summary.facts(model, top)
+    found = summary.summarise(model, top)
     if digest:
         found["digest"] = summary.digest(model)
     if as_json:

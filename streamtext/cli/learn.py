@@ -20,6 +20,7 @@ from streamtext.jobs.learn_files import FileTrainer
 from streamtext.jobs.signal_guard import Stopped
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout
+from streamtext.snapshot import resume
 from streamtext.storage.files import KEEP, SnapshotFile
 
 if TYPE_CHECKING:
@@ -86,18 +87,18 @@ def command(
     """
     _require_one_source(files, topic, cluster, partitions, again or bool(shuffle))
     with SnapshotFile(path, keep) as file, setting_aside(rejects, [path, *files]) as tally:
-        run = BlockingDriver(file, file.open(recipe), tally, snapshot_every)
-        with _summarised(run, path, resumable="-" not in files):
+        driver = BlockingDriver(file, resume(file, recipe), tally, snapshot_every)
+        with _summarised(driver, path, resumable="-" not in files):
             if files:
-                with run.running(jobs), file_progress("learning", files) as advance:
-                    FileTrainer(run, files, layout, advance).learn(again=again, shuffle=shuffle)
+                with driver.running(jobs), file_progress("learning", files) as advance:
+                    FileTrainer(driver, files, layout, advance).learn(again=again, shuffle=shuffle)
             elif cluster is not None and topic is not None:
-                from streamtext.jobs.learn_topic import learn_topic, partitions_of
+                from streamtext.jobs.learn_topic import learn_topic
+                from streamtext.kafka.source.reader import TopicSource
 
-                chosen = partitions or partitions_of(cluster, topic)
-                shares = [chosen[job::jobs] for job in range(min(jobs, len(chosen)))]
-                with run.running(len(shares)), progress("learning") as advance:
-                    learn_topic(run, cluster, topic, shares, layout, advance)
+                shares = TopicSource(cluster, topic, layout, partitions).split(jobs)
+                with driver.running(len(shares)), progress("learning") as advance:
+                    learn_topic(driver, shares, advance)
 
 
 def _require_one_source(
@@ -115,7 +116,7 @@ def _require_one_source(
 
 
 @contextmanager
-def _summarised(run: BlockingDriver, path: str, resumable: bool) -> Iterator[None]:
+def _summarised(driver: BlockingDriver, path: str, resumable: bool) -> Iterator[None]:
     started = time.monotonic()
     try:
         yield
@@ -123,28 +124,30 @@ def _summarised(run: BlockingDriver, path: str, resumable: bool) -> Iterator[Non
         click.echo(
             f"Stopped by {stop}.{' The same command goes on from here.' * resumable}", err=True
         )
-        _summarise(run, path, started)
+        _summarise(driver, path, started)
         sys.exit(stop.status)
     except StreamtextError:
-        if run.examples and run.saved:
-            _summarise(run, path, started)
-        elif run.examples:
+        if driver.examples and not driver.session.unsaved:
+            _summarise(driver, path, started)
+        elif driver.examples:
             click.echo(f"{path} is as of its last checkpoint.", err=True)
         raise
-    _summarise(run, path, started)
+    _summarise(driver, path, started)
 
 
-def _summarise(run: BlockingDriver, path: str, started: float) -> None:
-    done = f"Learned {counted(run.examples, 'example')}"
-    if run.corrections:
-        done += f" and {counted(run.corrections, 'correction')}"
+def _summarise(driver: BlockingDriver, path: str, started: float) -> None:
+    done = f"Learned {counted(driver.examples, 'example')}"
+    if driver.corrections:
+        done += f" and {counted(driver.corrections, 'correction')}"
     done += f" in {time.monotonic() - started:.1f} s"
-    if not (run.examples or run.corrections):
+    if not (driver.examples or driver.corrections):
         done = "Learned nothing new"
-    if run.tally.count:
-        done += f"; set aside {run.tally.count:,}"
-    if run.skipped:
-        done += f"; skipped {run.skipped:,}"
+    if driver.tally.count:
+        done += f"; set aside {driver.tally.count:,}"
+    if driver.session.waiting:
+        done += f"; {counted(len(driver.session.waiting), 'correction')} waiting for examples"
+    if driver.skipped:
+        done += f"; skipped {driver.skipped:,}"
     click.echo(
-        f"{done}. {describe_model(path, run.model) if os.path.exists(path) else ''}".rstrip()
+        f"{done}. {describe_model(path, driver.model) if os.path.exists(path) else ''}".rstrip()
     )

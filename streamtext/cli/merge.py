@@ -30,6 +30,6 @@ def command(sources: tuple[str, ...], path: str, overwrite: bool) -> None:
         model = merged(ordered)
         if not continued:
             model.attachments.pop("metrics", None)  # they measured one shard
-        file.save(model)
+        model.save_to(file)
     warn_if_inexact(model, "merging")
     click.echo(f"Merged {counted(len(sources), 'model')}. {describe_model(path, model)}")

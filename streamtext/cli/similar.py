@@ -2,11 +2,6 @@
 
 import heapq
 import json
-import os
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -15,6 +10,7 @@ from streamtext.analysis.dictionary import TfIdf
 from streamtext.cli import corpus_input, model_options, options, record_options
 from streamtext.cli.options import option
 from streamtext.cli.terminal import inert
+from streamtext.evaluation.replayable_input import ReplayableInput
 from streamtext.models.recipe import Recipe
 from streamtext.records import InputFile, Layout, RejectLog
 
@@ -45,7 +41,9 @@ def command(
     Here --features is `words` by default. --json prints one object a line.
     """
     dictionary = TfIdf(recipe.feature_settings("words"), max_bytes=int(max_mb * 1e6))
-    with _readable_twice(file, layout) as source, RejectLog(rejects) as tally:
+    # Weights need the whole file first, so it is read twice.
+    with ReplayableInput(file, layout, (), list) as replayable, RejectLog(rejects) as tally:
+        source = replayable.file
         for _, texts in corpus_input.read(source, tally, "counting"):
             dictionary.add_many(text for text in texts if text is not None)
         found = _nearest(source, dictionary, query, top)
@@ -67,7 +65,7 @@ def _nearest(file: InputFile, dictionary: TfIdf, query: str, most: int) -> list[
         best += [
             {
                 "similarity": score,
-                "origin": corpus_input.trace(batch, index)[0],
+                "origin": batch.origin_and_record(index)[0],
                 "text": text,
                 "label": batch.labels[index],
             }
@@ -76,18 +74,3 @@ def _nearest(file: InputFile, dictionary: TfIdf, query: str, most: int) -> list[
         ]
         best = heapq.nlargest(most, best, key=lambda match: match["similarity"])
     return best
-
-
-@contextmanager
-def _readable_twice(path: str, layout: Layout) -> Iterator[InputFile]:
-    """Weights need the whole file first, so a pipe is copied to a temporary file."""
-    file = InputFile(path, layout)
-    if file.is_file or os.path.isdir(path):
-        yield file
-        return
-    with click.open_file(path, "rb") as pipe, tempfile.NamedTemporaryFile() as copy:
-        shutil.copyfileobj(pipe, copy)
-        copy.flush()
-        spooled = InputFile(copy.name, layout)
-        spooled.name = file.name
-        yield spooled

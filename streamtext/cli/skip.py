@@ -11,7 +11,7 @@ from streamtext.kafka import Cluster
 from streamtext.kafka.settings import check_topic
 from streamtext.kafka.source import offsets
 from streamtext.models.recipe import Recipe
-from streamtext.snapshot import Positions, SnapshotFile
+from streamtext.snapshot import Positions, SnapshotFile, resume
 
 _NUMBER = click.IntRange(0)
 
@@ -51,7 +51,7 @@ def command(
     with SnapshotFile(path) as file:
         if not (new or file.path.exists()):
             raise ConfigError(f"{path} does not exist; to start a model there, add --new")
-        model = file.open(recipe)
+        model = resume(file, recipe)
         positions = Positions.of(model)
         read = offsets.partitions_read(positions, topic)
         if not read and (truncated or forget or (expired and not new)):
@@ -74,7 +74,7 @@ def command(
                 for number, held in _offset_ranges(cluster, topic).items()
             )
             done = f"skipped {count:,} expired offsets"
-        file.save(model)
+        model.save_to(file)
     click.echo(done)
 
 

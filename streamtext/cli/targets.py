@@ -11,7 +11,7 @@ from streamtext.errors import ConfigError, SnapshotError
 from streamtext.models.model import UNRECORDED, Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import RejectLog
-from streamtext.snapshot import SnapshotFile
+from streamtext.snapshot import SnapshotFile, resume
 
 # Not read from the environment, where it would outlast the one command that it was meant for.
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the target if it exists.")
@@ -28,13 +28,13 @@ def correcting(path: str) -> Iterator[Model]:
     if not os.path.exists(path):
         raise SnapshotError(f"there is no model at {path}")
     with SnapshotFile(path) as file:
-        model = file.open(Recipe())
+        model = resume(file, Recipe())
         if not model.additive:
             raise ConfigError(
                 f"{path} is a {model.algorithm} model; only the naive Bayes models can be corrected"
             )
         yield model
-        file.save(model)
+        model.save_to(file)
 
 
 @contextmanager

@@ -3,17 +3,19 @@
 import asyncio
 import os
 from collections import Counter
-from collections.abc import AsyncIterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from time import perf_counter
 from typing import Any, Self
 
 from streamtext.base.plugins import Plugin
-from streamtext.engine import intake, streams
+from streamtext.engine import intake, stalls, streams
 from streamtext.engine.checkpoints import Checkpoints
 from streamtext.engine.driver import AsyncDriver
-from streamtext.engine.pacing import Pacer, being_cancelled, uninterrupted
+from streamtext.engine.pacing import Pacer
 from streamtext.engine.rejections import Handler, Rejections
+from streamtext.engine.tasks import being_cancelled, uninterrupted
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.metrics.stream_metrics import StreamMetrics
 from streamtext.models.core.arguments import as_list
@@ -22,14 +24,17 @@ from streamtext.models.core.label_rule import Label
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
-from streamtext.snapshot import SnapshotFile
+from streamtext.snapshot import SnapshotFile, resume
 from streamtext.storage.files import KEEP
-from streamtext.stream.batch import Batch, Correction
+from streamtext.stream import slicing
+from streamtext.stream.batch import Batch, BatchResult, Correction, Rejected
+from streamtext.stream.session import TrainingSession
+from streamtext.stream.source import Batches, Source, batches_of
 from streamtext.text.documents import Document
 
 
 class Engine:
-    """Use it with `async with`, which restores `snapshot` on entry and saves it on exit.
+    """A model in an asyncio program. `async with` restores `snapshot`, and saves it on exit.
 
     model: a new model, filled in place from the snapshot if there is one; or a `Recipe`.
     snapshot_every_s: how often to save while anything has changed; None for never.
@@ -67,7 +72,7 @@ class Engine:
         """How often each label was the answer."""
         self._start = model
         self._every_s = snapshot_every_s
-        self._driver = AsyncDriver(self.rejections, drift, metrics)
+        self._test, self._drift = metrics, drift
         self._answering = Pacer()
         self._readers: dict[asyncio.Task[None], streams.Stream | None] = {}
         self._timer: asyncio.Task[None] | None = None
@@ -76,25 +81,29 @@ class Engine:
         self._closing = False
         self.checkpoints = None
         if snapshot is not None:
-            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep), self._driver)
+            self.checkpoints = Checkpoints(SnapshotFile(snapshot, keep))
         if not isinstance(model, Recipe) or snapshot is None:
             self._adopt(model.build() if isinstance(model, Recipe) else model)
 
     def _adopt(self, model: Model) -> None:
-        self._driver.adopt(model)
+        self._session = TrainingSession(model, self._test, self._drift)
+        self._session.changed = True  # so that even a new model, or new limits, are saved
+        self._driver = AsyncDriver(self._session)
         self._start = self.model = model
-        self.positions = self._driver.positions
+        self.positions = self._session.positions
+        if self.checkpoints is not None:
+            self.checkpoints.driver = self._driver
 
     @property
     def metrics(self) -> StreamMetrics:
         """How the model did on each example just before it learned it."""
-        return self._driver.metrics
+        return self._session.metrics
 
     async def __aenter__(self) -> Self:
         if self.checkpoints is not None:
             with ExitStack() as held:
                 file = held.enter_context(self.checkpoints.file)
-                self._adopt(await uninterrupted(asyncio.to_thread(file.open, self._start)))
+                self._adopt(await uninterrupted(asyncio.to_thread(resume, file, self._start)))
                 self._held = held.pop_all()
             self._open = True
             if self._every_s is not None:
@@ -128,11 +137,15 @@ class Engine:
     ) -> None:
         """Learn one example. A bad one raises `BadRecord`."""
         plain = self._open and features is None and type(text) is str
-        if not (plain and self._driver.learn_at_once(text, label, weight)):
+        if not (plain and self._driver.is_free_for(len(text), (label,))):
             document = text if features is None else (text, features)
             await self._apply_or_raise(Batch([document], [label], [weight]))
-        elif self._driver.pacer.due:
-            await self._driver.pacer.maybe_yield()
+            return
+        pacer, started = self._driver.pacer, perf_counter()
+        self._session.learn_one(text, label, weight)
+        pacer.spent(started)
+        if pacer.due:
+            await pacer.maybe_yield()
 
     async def unlearn(self, text: Document, label: Any, *, weight: float = 1.0) -> None:
         await self._correct(Correction("unlearn", text, label, weight=weight))
@@ -147,8 +160,8 @@ class Engine:
         await self._apply_or_raise(Batch(corrections=[(0, correction)]))
 
     async def _apply_or_raise(self, batch: Batch) -> None:
-        await self._apply(batch, report=False)
-        for rejected in batch.rejected:
+        self._require_open()
+        for rejected in (await self._driver.apply(batch, None)).rejected:
             raise BadRecord(rejected.message, rejected.reason)
 
     async def consume(self, stream: streams.Stream) -> None:
@@ -156,7 +169,7 @@ class Engine:
         following: streams.Stream | None = stream
         self._require_open()
         while following is not None and self._open and not self._closing:
-            reader = asyncio.create_task(streams.read(following, self.apply))
+            reader = asyncio.create_task(streams.read(following, self.follow))
             self._readers[reader] = None
             try:
                 await reader
@@ -174,36 +187,52 @@ class Engine:
             self._readers[reader] = stream
             reader.cancel()
 
-    async def follow(self, source: AsyncIterable[Batch]) -> None:
-        """Learn a source that can be read again. It starts from `positions`, and gives spans."""
-        async for batch in source:
-            await self.apply(batch)
-
-    async def apply(self, batch: Batch) -> None:
-        """Learn a whole batch and move the positions past it, even if cancelled meanwhile."""
-        await self._apply(batch, report=True)
-
-    async def _apply(self, batch: Batch, report: bool) -> None:
+    async def follow(self, source: Source | Batches) -> None:
+        """Learn a source from `positions`, or an iterable of batches that starts from them."""
         self._require_open()
-        await self._driver.apply(batch, report)
+        batches = batches_of(source, self.positions)
+        if not isinstance(batches, AsyncIterable):
+            for batch in batches:
+                await self.apply(batch)
+            return
+        try:
+            async for batch in batches:
+                await self.apply(batch)
+        finally:
+            if isinstance(batches, AsyncGenerator) and batches is not source:
+                await batches.aclose()
+
+    async def apply(self, batch: Batch) -> BatchResult:
+        """Learn a whole batch and move the positions past it, even if cancelled meanwhile."""
+        self._require_open()
+        return await self._driver.apply(batch, self.rejections.report)
+
+    async def check(self, batch: Batch) -> list[Rejected]:
+        """What `apply` would set aside. Nothing changes."""
+        await self.ready()
+        return self._session.check(batch)
 
     async def predict(
         self, text: str, *, explain: bool = False, features: Mapping[str, Any] | None = None
     ) -> Prediction:
         """The answer for one text. A bad one raises `BadRecord`."""
-        if (
-            self._answering.due
-            or self._driver.in_thread
-            or not self._open
-            or self.model.may_stall(0)
-        ):
+        busy = not self._open or self._answering.due or self._driver.in_thread
+        if busy or stalls.answer_may_stall(self.model):
             await self._prepare()
-        started = perf_counter()
-        document = text if features is None else (text, features)
-        answer = self.model.answer(document, explain=explain, min_confidence=self.min_confidence)
-        self._answering.spent(started)
+        answer = self._answer(text if features is None else (text, features), explain)
         self.answered += 1
         intake.count_labels([answer], self.predicted)
+        return answer
+
+    async def explain(self, document: Document) -> Prediction:
+        """An answer with its explanation, which is not counted as a request."""
+        await self._prepare()
+        return self._answer(document, True)
+
+    def _answer(self, document: Document, explain: bool) -> Prediction:
+        started = perf_counter()
+        answer = self.model.answer(document, explain=explain, min_confidence=self.min_confidence)
+        self._answering.spent(started)
         return answer
 
     async def predict_many(
@@ -221,7 +250,7 @@ class Engine:
         while len(answers) < len(texts):
             await self._prepare()
             started = perf_counter()
-            stop, size = intake.cut(texts, len(answers), len(texts), self._answering.budget)
+            stop, size = slicing.cut(texts, len(answers), len(texts), self._answering.budget)
             part = self.model.answer_many(
                 texts[len(answers) : stop], min_confidence=self.min_confidence, on_error=refuse
             )
@@ -235,8 +264,8 @@ class Engine:
         """Wait until an answer will be quick. The first after much learning refits the model."""
         await self._answering.maybe_yield()
         await self.ready()
-        if self.model.may_stall(0):
-            await self._driver.run_in_thread(self.model.answer, "")
+        if stalls.answer_may_stall(self.model):
+            await self._driver.run_in_thread(partial(self.model.answer, ""))
 
     async def ready(self) -> None:
         """Wait until `model` can be called without blocking the loop. That is nearly always now."""

@@ -1,18 +1,11 @@
-"""Shares the event loop: work goes in short slices, and some of it must survive cancellation."""
+"""Shares the event loop: work goes in short slices."""
 
 import asyncio
-import logging
-from collections.abc import Coroutine
-from contextvars import ContextVar, copy_context
 from time import perf_counter
-from typing import Any, TypeVar
-
-log = logging.getLogger("streamtext")
-
-T = TypeVar("T")
 
 SLICE_S = 0.0005
 _MOST_TURNS = 32
+_BUSY_TURN = 2.0  # a turn in which others ran takes at least so many times an idle one
 
 
 class Pacer:
@@ -26,6 +19,7 @@ class Pacer:
         self._more_turns = _MOST_TURNS if background else 0
         self.budget = 2000
         self._busy_s = 0.0
+        self._idle_turn_s = SLICE_S  # the quickest turn so far, in which nothing else ran
 
     def spent(self, started: float, size: int = 0) -> None:
         """Note work on `size` characters that began at `started`."""
@@ -47,47 +41,11 @@ class Pacer:
         """Let the loop run if it is due."""
         if self.due:
             self._busy_s = 0.0
-            until = perf_counter() + 2 * SLICE_S  # so a loop that is always busy leaves us a share
-            await asyncio.sleep(0)
-            runnable = getattr(asyncio.get_running_loop(), "_ready", None)  # uvloop does not tell
-            for _ in range(self._more_turns):
-                if not runnable or perf_counter() > until:
-                    break
+            now = perf_counter()
+            until = now + 2 * SLICE_S  # so that a loop which is always busy leaves us a share
+            for _ in range(1 + self._more_turns):
                 await asyncio.sleep(0)
-
-
-_owner: ContextVar[object] = ContextVar("owner")
-
-
-class _Uncancellable(asyncio.Task[T]):
-    """Refuses to be cancelled. A shield is not enough: `asyncio.run` cancels every task it finds.
-
-    Its own timeouts and task groups still work. They cancel from callbacks in its context.
-    """
-
-    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
-        self._mark = object()
-        context = copy_context()
-        context.run(_owner.set, self._mark)
-        super().__init__(work, context=context)
-
-    def cancel(self, msg: Any = None) -> bool:
-        own = _owner.get(None) is self._mark and asyncio.current_task(self.get_loop()) is None
-        return own and super().cancel(msg)
-
-
-async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
-    """Finish `work` even if the caller is cancelled meanwhile; the cancellation comes after it."""
-    task = _Uncancellable(work)
-    try:
-        return await task
-    except asyncio.CancelledError:
-        if not task.cancelled() and (error := task.exception()):
-            log.error("%s", error)  # raising it would swallow the cancellation
-        raise
-
-
-def being_cancelled() -> bool:
-    """Whether a `CancelledError` is meant for this task, not only for one that it awaited."""
-    task = asyncio.current_task()
-    return task is not None and task.cancelling() > 0
+                turn_s, now = perf_counter() - now, perf_counter()
+                self._idle_turn_s = min(self._idle_turn_s, turn_s)
+                if turn_s <= _BUSY_TURN * self._idle_turn_s or now > until:
+                    break

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from streamtext.engine.pacing import being_cancelled
+from streamtext.engine.tasks import being_cancelled
 from streamtext.errors import ConfigError
 from streamtext.stream.batch import Rejected
 
@@ -18,6 +18,8 @@ _LOGGED_A_MINUTE = 10
 
 
 class Rejections:
+    """Where an engine's bad records go."""
+
     def __init__(self, handler: Handler | None) -> None:
         if not (handler is None or callable(handler) or isinstance(handler, asyncio.Queue)):
             raise ConfigError("on_error must be a function or an asyncio.Queue")

@@ -119,7 +119,7 @@ def assess(
     }
 
 
-def _split(batches: Iterable[Any], column: str, value: str) -> Iterator[Batch]:
+def _split(batches: Iterable[Batch], column: str, value: str) -> Iterator[Batch]:
     wanted = value.strip().casefold()
     others: set[str] = set()
     found = False
@@ -128,7 +128,7 @@ def _split(batches: Iterable[Any], column: str, value: str) -> Iterator[Batch]:
         if len(others) < 10:
             others.update(names)
         found = found or wanted in names
-        yield methods.selection(batch, [i for i, name in enumerate(names) if name == wanted])
+        yield batch.take([i for i, name in enumerate(names) if name == wanted])
     if not found:
         values = ", ".join(repr(name[:20]) for name in sorted(others - {"none"})[:10])
         hint = f"it has {values}" if values else "no record has that field"
@@ -153,9 +153,8 @@ def evaluate(
     Folds and hold-outs start from an empty model with its settings; test-then-train, from a copy.
     """
     method = Method(delay=delay, hold_out=hold_out, folds=folds, learn=learn, keep_order=keep_order)
-    batch = Batch(*as_examples(texts, labels, weights))
+    batch = Batch(*as_examples(texts, labels, weights), trace=lambda n: (f"item {n}", None))
     refuse_indicator_matrix(batch.labels)
-    batch.trace = lambda index: (f"item {index}", None)
 
     def refuse(rejected: Rejected) -> None:
         raise BadRecord(f"{rejected.origin}: {rejected.message}", rejected.reason)

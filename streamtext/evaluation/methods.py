@@ -9,7 +9,7 @@ from streamtext.errors import BadRecord
 from streamtext.evaluation.highlights import Curve, Explain
 from streamtext.evaluation.report import Evaluation
 from streamtext.models.model import Model
-from streamtext.stream.batch import Batch, Rejected
+from streamtext.stream.batch import Batch
 
 _SLICE = 512  # examples whose probabilities are held at once
 _EXPLAINED = 10
@@ -44,8 +44,7 @@ def _with_delay(model: Model, batches: Iterable[Batch], evaluation: Evaluation, 
     def learn_oldest() -> None:
         batch, i = waiting.popleft()
         try:
-            weight = None if batch.weights is None else batch.weights[i]
-            model.learn_one(batch.texts[i], batch.labels[i], weight)
+            model.learn_one(batch.texts[i], batch.labels[i], batch.weight(i))
         except BadRecord as error:
             _skip(evaluation, batch, 0, i, error)
 
@@ -82,18 +81,7 @@ def share_of(batches: Iterable[Batch], low: float, high: float, *, inside: bool)
         count = len(batch.texts)
         places = [i for i in range(count) if (low <= (seen + i) * _GOLDEN % 1 < high) == inside]
         seen += count
-        yield selection(batch, places)
-
-
-def selection(batch: Batch, places: list[int]) -> Batch:
-    """The examples at `places`."""
-    trace = batch.trace
-    return Batch(
-        [batch.texts[i] for i in places],
-        [batch.labels[i] for i in places],
-        None if batch.weights is None else [batch.weights[i] for i in places],
-        trace=None if trace is None else lambda index: trace(places[index]),
-    )
+        yield batch.take(places)
 
 
 def _slices(batches: Iterable[Batch], size: int) -> Iterator[tuple[Batch, slice]]:
@@ -114,9 +102,7 @@ def _skip(
     evaluation: Evaluation | None, batch: Batch, start: int, index: int, error: BadRecord
 ) -> None:
     if evaluation is not None:
-        index += start
-        origin, record = batch.trace(index) if batch.trace else (None, None)
-        evaluation.skip(Rejected(error.reason, str(error), origin, record))
+        evaluation.skip(batch.rejection(start + index, error))
 
 
 def _explanation(model: Model, document: Any) -> list[dict[str, Any]]:

@@ -15,14 +15,14 @@ _KEPT = 256  # batches, each of about 128 KB, that stay in memory; a larger inpu
 
 
 class ReplayableInput:
-    """Use it with `with`. What is set aside or left out is reported only once."""
+    """An input whose bad records are reported once. Inside `with`, a pipe is a temporary file."""
 
     def __init__(
         self,
         path: str,
         layout: Layout,
         columns: Sequence[str],
-        on_rejected: Callable[[list[Rejected]], object],
+        on_rejected: Callable[[Sequence[Rejected]], object],
     ) -> None:
         self.file = InputFile(path, layout)
         self.advance: Callable[[int], object] = lambda _: None

@@ -47,7 +47,7 @@ async def moments(
     due = 1  # the first answer is no label at all
     for batch in batches:
         await engine.apply(Batch(rejected=batch.rejected))
-        for run in batch.runs():
+        for run in batch.parts():
             if isinstance(run, Correction):
                 await engine.apply(Batch(corrections=[(0, run)]))
                 continue
@@ -55,12 +55,12 @@ async def moments(
             while start < run.stop:
                 size = min(due - engine.metrics.count, most or run.stop, run.stop - start)
                 if size > 0:
-                    part = _part(batch, start, start + size)
+                    part = batch.take(range(start, start + size))
                     if most:
                         await _answers(engine, part)
                     await engine.apply(part)
                     yield None
-                elif moment := await _moment(engine, _part(batch, start, start + 1)):
+                elif moment := await _moment(engine, batch.take([start])):
                     count = engine.metrics.count
                     due = count + max(_SHORTEST_GAP, count // _GAP_SHARE) - 1
                     yield moment
@@ -71,8 +71,7 @@ async def _moment(engine: Engine, batch: Batch) -> Moment | None:
     """None if the engine refuses the batch's one example."""
     (prediction,) = await _answers(engine, batch)
     before = _correct(engine)
-    await engine.apply(batch)
-    if prediction is None or batch.rejected:
+    if (await engine.apply(batch)).rejected or prediction is None:
         return None
     return Moment(batch.texts[0], batch.labels[0], prediction, _correct(engine) > before)
 
@@ -83,13 +82,3 @@ async def _answers(engine: Engine, batch: Batch) -> list[Prediction | None]:
 
 def _correct(engine: Engine) -> int:
     return round((engine.metrics.accuracy or 0) * engine.metrics.count)
-
-
-def _part(batch: Batch, start: int, stop: int) -> Batch:
-    trace = batch.trace
-    return Batch(
-        batch.texts[start:stop],
-        batch.labels[start:stop],
-        batch.weights and batch.weights[start:stop],
-        trace=trace and (lambda index: trace(start + index)),
-    )

@@ -10,7 +10,6 @@ from typing import Any
 
 from streamtext.errors import ConfigError
 from streamtext.jobs.driver import BlockingDriver, order_matters
-from streamtext.jobs.lazy import LazyFile, Unparsed
 from streamtext.records import InputFile, Layout
 from streamtext.snapshot import Positions, Span
 from streamtext.stream.batch import Batch
@@ -36,16 +35,16 @@ class _Newer(Positions):
 
 
 class FileTrainer:
-    """`advance` is told of each further amount of bytes read."""
+    """Learns `paths` through a driver. `advance` is told of each further amount of bytes read."""
 
     def __init__(
         self,
-        run: BlockingDriver,
+        driver: BlockingDriver,
         paths: Sequence[str],
         layout: Layout,
         advance: Callable[[int], object] = lambda _: None,
     ) -> None:
-        self.run = run
+        self.driver = driver
         self.paths = paths
         self.layout = layout
         self.advance = advance
@@ -54,16 +53,16 @@ class FileTrainer:
 
     def learn(self, *, again: bool = False, shuffle: bool | None = None) -> None:
         """With `shuffle` None, files are shuffled if their order would harm the model."""
-        run, context = self.run, self.run.model.attachments
-        run.strict = True
+        driver, context = self.driver, self.driver.model.attachments
+        driver.strict = True
         # The note makes a repeat that was cut short go on, rather than start a third time.
         key = zlib.crc32(ascii([os.path.abspath(path) for path in self.paths]).encode())
         resumed = context.get("again", {}).get("input") == key
         if again and not resumed:
-            context["again"] = {"input": key, "earlier": list(run.positions)}
+            context["again"] = {"input": key, "earlier": list(driver.positions)}
         if again or resumed:
             self._hidden, self._again = context["again"]["earlier"], True
-        if run.positions.next(SHUFFLE) is not None:
+        if driver.positions.next(SHUFFLE) is not None:
             if not self._learn_shuffled():
                 self._give_up_shuffle(again)
                 self._learn_afresh(shuffle)
@@ -71,32 +70,30 @@ class FileTrainer:
             self._learn_afresh(shuffle)
         if again or resumed:
             del context["again"]
-            run.touch()
+            driver.session.changed = True
 
     def _learn_afresh(self, shuffle: bool | None) -> None:
-        if shuffle is None and order_matters(self.run.model) and self._in_long_runs():
+        if shuffle is None and order_matters(self.driver.model) and self._in_long_runs():
             log.info("the input has long runs of one label, so it is learned in shuffled order")
             shuffle = True
         if shuffle:
             self._learn_shuffled()
             return
         for path in self.paths:
-            file = LazyFile(path, self.layout)
-            with self.run.reading(file.name):
-                for batch in self.run.watch.over(self._told(file, self._view())):
-                    if isinstance(batch, Unparsed):
-                        self.run.share(batch.parse, batch.spans)
-                    else:
-                        self.run.learn(batch)
+            file = InputFile(path, self.layout)
+            with self.driver.reading(file.name):
+                self.driver.follow(self._told(file, self._view(), lazy=True))
 
     def _view(self, *, copied: bool = False) -> Positions:
-        sources = self.run.model.attachments["positions"]
+        sources = self.driver.model.attachments["positions"]
         return _Newer(copy.deepcopy(sources) if copied else sources, self._hidden)
 
-    def _told(self, file: InputFile, positions: Positions, passes: int = 1) -> Iterator[Batch]:
+    def _told(
+        self, file: InputFile, positions: Positions, passes: int = 1, lazy: bool = False
+    ) -> Iterator[Batch]:
         """The file's batches, with progress and a word on what is learned already."""
         done, first = 0, True
-        for batch in file.batches(positions, overlapping=self._again):
+        for batch in file.batches(positions, overlapping=self._again, lazy=lazy):
             if first and file.learned:
                 log.info("%s: going on after %s learned records", file.name, f"{file.learned:,}")
             self.advance((file.done - done) // passes)
@@ -108,27 +105,27 @@ class FileTrainer:
     def _in_long_runs(self) -> bool:
         from streamtext.records.shuffle import in_long_runs
 
-        files = [LazyFile(path, self.layout) for path in self.paths]
+        files = [InputFile(path, self.layout) for path in self.paths]
         lasting = [file for file in files if file.is_file or file.is_folder]
 
         def labels() -> Iterator[Any]:
             batches = (
-                batch for file in lasting for batch in file.batches(self._view(), overlapping=True)
+                batch
+                for file in lasting
+                for batch in file.batches(self._view(), overlapping=True, lazy=True)
             )
             for number, batch in enumerate(batches):
-                if not isinstance(batch, Unparsed):
-                    yield from batch.labels
-                elif number < _ALL_CHUNKS or number % _ONE_IN == 0:
-                    yield from batch.parse().labels
+                if batch.parse is None or number < _ALL_CHUNKS or number % _ONE_IN == 0:
+                    yield from batch.parsed().labels
 
-        with self.run.watch.waiting():
+        with self.driver.guard.waiting():
             return in_long_runs(labels())
 
     def _learn_shuffled(self) -> bool:
         """False, with nothing learned, if the model has begun an order that this one is not."""
         from streamtext.records.shuffle import shuffled
 
-        run = self.run
+        driver = self.driver
         files = [InputFile(path, self.layout) for path in self.paths]
         name = ", ".join([os.path.basename(file.name) or file.name for file in files])
         reached = self._view(copied=True)
@@ -140,7 +137,7 @@ class FileTrainer:
             for file in files:
                 for batch in self._told(file, reached, passes=2):
                     total += len(batch.texts)
-                    run.skipped += getattr(batch, "skipped", 0)
+                    driver.skipped += batch.skipped
                     for span in batch.spans:
                         reached.add(span)
                         read.add(span)
@@ -148,34 +145,35 @@ class FileTrainer:
 
         # The checksum of what was learned proves that a later run has the same order.
         saved = (
-            run.positions.next(SHUFFLE) or 0,
-            (run.positions.mark(SHUFFLE) or {}).get("crc", 0),
+            driver.positions.next(SHUFFLE) or 0,
+            (driver.positions.mark(SHUFFLE) or {}).get("crc", 0),
         )
         count = crc = 0
-        with run.reading(name):
-            for batch in run.watch.over(shuffled(batches())):
+        with driver.reading(name):
+            for batch in driver.guard.over(shuffled(batches())):
                 start, count = count, count + len(batch.texts)
                 if batch.texts:
                     self.advance(sum(file.done for file in files) * (count - start) // (2 * total))
                     crc = zlib.crc32(marshal.dumps((batch.texts, batch.labels), 2), crc)
-                    batch.spans = [Span(SHUFFLE, start, count, {"name": name, "crc": crc})]
+                    span = Span(SHUFFLE, start, count, {"name": name, "crc": crc})
+                    batch = batch._replace(spans=[span])
                 if start >= saved[0] or batch.rejected:
-                    run.learn(batch)
+                    driver.learn(batch)
                 elif count >= saved[0] and (count, crc) != saved:
                     break
                 elif count == saved[0]:
                     log.info("going on after %s learned examples", f"{count:,}")
-                    run.trust()
+                    driver.release_positions()
             else:
                 if count >= saved[0]:
-                    run.positions.forget(SHUFFLE)
-                    run.learn(Batch(spans=read.spans()))
+                    driver.positions.forget(SHUFFLE)
+                    driver.learn(Batch(spans=read.spans()))
                     return True
-            run.trust()
+            driver.release_positions()
         return False
 
     def _give_up_shuffle(self, again: bool) -> None:
-        positions = self.run.positions
+        positions = self.driver.positions
         if not again:
             raise ConfigError(
                 f"the model has learned {positions.next(SHUFFLE):,} examples of "

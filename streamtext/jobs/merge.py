@@ -9,6 +9,7 @@ from streamtext.jobs.learn_files import SHUFFLE
 from streamtext.models.model import InexactWarning, Model
 from streamtext.records.files.identity import overlap
 from streamtext.snapshot import Positions
+from streamtext.stream.waiting import WaitingCorrections
 
 
 def merged(paths: Sequence[str]) -> Model:
@@ -28,6 +29,7 @@ def merged(paths: Sequence[str]) -> Model:
         except (BadRecord, ConfigError, SourceError) as error:
             earlier = ", ".join(paths[:index])
             raise ConfigError(f"cannot add {path} to {earlier}: {error}") from None
+    WaitingCorrections(total).retry()  # their examples may have been in another shard
     return total
 
 

@@ -2,21 +2,25 @@
 
 import contextlib
 import fcntl
-import os
+import logging
+import multiprocessing
 import pickle
 import signal
-import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, Pipe, wait
 from tempfile import SpooledTemporaryFile
 from typing import Any, NoReturn
 
+from streamtext.base.steps import run_steps
 from streamtext.errors import StreamtextError
+from streamtext.jobs.polling import blocking
 from streamtext.jobs.signal_guard import STOPS
 from streamtext.models.model import Model
-from streamtext.snapshot import Positions, Span
-from streamtext.stream.batch import Batch, Correction, Rejected
+from streamtext.snapshot import Span
+from streamtext.stream.batch import Batch, BatchResult, Correction, Rejected
+from streamtext.stream.session import TrainingSession
 
 _QUEUED = 4  # chunks that a worker may have in hand, so that it never waits for the parent
 _PIPE_BYTES = 1 << 20
@@ -41,9 +45,8 @@ class _Shard:
         self._reset()
 
     def _reset(self) -> None:
-        self._model = self._like.clone()
-        self._positions = Positions({})
-        self._share = ShardResult()
+        self._session = TrainingSession(self._like.clone())
+        self._result = ShardResult()
         # Sent only when asked for: two processes that both write could wait on each other.
         self._rejected = SpooledTemporaryFile(_PIPE_BYTES)  # noqa: SIM115
 
@@ -53,7 +56,7 @@ class _Shard:
             if kind == "give":
                 self._give()
                 continue
-            for batch in [task()] if kind == "chunk" else task():
+            for batch in [task()] if kind == "chunk" else blocking(task()):
                 self._learn(batch, number)
                 if kind == "source" and self._inbox.poll():
                     self._inbox.recv()
@@ -61,26 +64,25 @@ class _Shard:
             self._outbox.send(None)
 
     def _learn(self, batch: Batch, number: int) -> None:
-        self._share.corrections += [(number, each) for _, each in batch.corrections]
-        self._share.skipped += getattr(batch, "skipped", 0)
-        batch.corrections = []
-        batch.teach(self._model)
-        for span in batch.spans:
-            self._positions.add(span)
-        if batch.rejected:
-            pickle.dump(batch.rejected, self._rejected)
+        self._result.corrections += [(number, each) for _, each in batch.corrections]
+        self._result.skipped += batch.skipped
+        result = BatchResult()
+        run_steps(self._session.steps(batch._replace(corrections=()), result, None))
+        if result.rejected:
+            pickle.dump(result.rejected, self._rejected)
 
     def _give(self) -> None:
         with self._rejected as spool, contextlib.suppress(EOFError):
             spool.seek(0)
             while True:
                 self._outbox.send(pickle.load(spool))
-        self._share.snapshot, self._share.spans = self._model.to_bytes(), self._positions.spans()
-        self._outbox.send(self._share)
+        self._result.snapshot = self._session.model.to_bytes()
+        self._result.spans = self._session.positions.spans()
+        self._outbox.send(self._result)
         self._reset()
 
 
-class _Worker:
+class _WorkerProcess:
     """The parent's side."""
 
     def __init__(self, like: Model) -> None:
@@ -89,9 +91,16 @@ class _Worker:
         with contextlib.suppress(AttributeError, OSError):  # only Linux can
             fcntl.fcntl(inbox.fileno(), fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self.tasks = 0
-        self._pid = os.fork()
-        if not self._pid:
-            _work(like, inbox, outbox)
+        # A forked one would hold the snapshot's lock, and its siblings' pipes, after a kill.
+        spawn = multiprocessing.get_context("spawn")
+        self._process = spawn.Process(target=_work, args=(like.clone(), inbox, outbox))
+        # It inherits the mask, since the parent needs its model before it stops at a signal.
+        resource_tracker.ensure_running()  # whose first start would clear the mask
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+        try:
+            self._process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         inbox.close()
         outbox.close()
 
@@ -114,39 +123,30 @@ class _Worker:
         return reply
 
     def end(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)  # it holds nothing that the parent still wants
-        os.waitpid(self._pid, 0)
+        self._process.kill()  # it holds nothing that the parent still wants
+        self._process.join()
         self._orders.close()
         self.replies.close()
 
 
-def _work(like: Model, inbox: Connection, outbox: Connection) -> NoReturn:
+def _work(like: Model, inbox: Connection, outbox: Connection) -> None:
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # the parent reports what goes wrong
     try:
-        for number in STOPS:
-            signal.signal(number, signal.SIG_IGN)  # the parent needs the model before it stops
-        # Else a worker would hold the snapshot's lock, and its siblings' pipes, after a kill.
-        low, high = sorted([inbox.fileno(), outbox.fileno()])
-        for start, stop in ((3, low), (low + 1, high), (high + 1, os.sysconf("SC_OPEN_MAX"))):
-            os.closerange(start, stop)
         _Shard(like, inbox, outbox).serve()
     except (EOFError, BrokenPipeError):
         pass  # the parent is gone
     except (StreamtextError, OSError) as error:
         outbox.send(error)
-    except Exception:
-        traceback.print_exc()
-    finally:
-        os._exit(1)
 
 
 class WorkerPool(contextlib.ExitStack):
-    """So many workers with models `like` the parent's. Use it with `with`. Tasks must pickle."""
+    """So many workers with models `like` the parent's, until `with` ends. Tasks must pickle."""
 
     def __init__(self, count: int, like: Model) -> None:
         super().__init__()
-        self._workers: list[_Worker] = []
+        self._workers: list[_WorkerProcess] = []
         for _ in range(count):
-            self._workers.append(_Worker(like))
+            self._workers.append(_WorkerProcess(like))
             self.callback(self._workers[-1].end)
 
     def offer(self, number: int, chunk: Callable[[], Batch]) -> bool:
@@ -158,26 +158,26 @@ class WorkerPool(contextlib.ExitStack):
         worker.send("chunk", number, chunk)
         return True
 
-    def assign(self, sources: Iterable[Callable[[], Iterable[Batch]]]) -> None:
+    def assign(self, sources: Iterable[Callable[[], AsyncIterable[Batch]]]) -> None:
         """Give each worker a source of its own, whose batches have spans."""
         for worker, source in zip(self._workers, sources, strict=True):
             worker.send("source", 0, source)
 
     def busy(self, timeout_s: float) -> bool:
         """Whether any task is unfinished, after waiting so long for news of one."""
-        by_pipe: dict[Any, _Worker] = {worker.replies: worker for worker in self._workers}
+        by_pipe: dict[Any, _WorkerProcess] = {worker.replies: worker for worker in self._workers}
         while ready := wait(by_pipe, timeout_s):
             for pipe in ready:
                 by_pipe[pipe].receive()
             timeout_s = 0
         return any(worker.tasks for worker in self._workers)
 
-    def collect(self, on_rejected: Callable[[list[Rejected]], None]) -> Iterator[ShardResult]:
+    def collect(self, on_rejected: Callable[[Rejected], None]) -> Iterator[ShardResult]:
         """Each worker's share, which includes every chunk that it was given."""
         for worker in self._workers:
             worker.send("give")
         for worker in self._workers:
             while not isinstance(reply := worker.receive(), ShardResult):
-                if reply is not None:
-                    on_rejected(reply)
+                for rejected in reply or ():
+                    on_rejected(rejected)
             yield reply

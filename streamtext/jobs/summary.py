@@ -11,8 +11,8 @@ from streamtext.snapshot import Positions
 _DIGEST_BYTES = 16
 
 
-def facts(model: Model, top: int) -> dict[str, Any]:
-    """With the `top` most telling features of each label."""
+def summarise(model: Model, top: int) -> dict[str, Any]:
+    """What `inspect` shows, with the `top` most telling features of each label."""
     positions = Positions.of(model)
     telling = model.telling_features(top) if top else {}
     return {
@@ -23,7 +23,7 @@ def facts(model: Model, top: int) -> dict[str, Any]:
         "bytes": model.bytes_used,
         "exact": model.additive and not model.inexact,
         "inexact": list(model.inexact),
-        "settings": {**model.settings, "adapt": hasattr(model, "detector")},
+        "settings": {**model.settings, "adapt": model.detector is not None},
         "feature_settings": model.features.state(),
         "positions": {
             source: {"name": _name(positions, source), "ranges": positions.ranges(source)}

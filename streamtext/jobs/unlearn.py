@@ -7,15 +7,15 @@ from typing import Any
 from streamtext.errors import BadRecord, ConfigError, SourceError
 from streamtext.models.core.label_rule import key_of
 from streamtext.models.model import InexactWarning, Model
-from streamtext.records import Examples, InputFile, Layout, RejectLog
+from streamtext.records import InputFile, Layout, RejectLog
 from streamtext.snapshot import Positions
-from streamtext.stream.batch import Rejected
+from streamtext.stream.batch import Batch
 
 _UNUSABLE = ("not_learned", "unsupported", "too_many_labels")
 
 
 class FileCorrection:
-    """After an error the model is partly changed, and must not be saved.
+    """Corrects a model by files. After an error it is partly changed, and must not be saved.
 
     With `to` or `to_field`, examples move to that label, or to the one in that field.
     `advance` is told of each further amount of bytes read.
@@ -59,13 +59,13 @@ class FileCorrection:
         for source in sources:
             positions.forget(source)
 
-    def _correct(self, batch: Examples) -> None:
+    def _correct(self, batch: Batch) -> None:
         for _, correction in batch.corrections:
             raise SourceError(
                 f"{correction.origin} is itself a correction; `streamtext learn` applies those"
             )
         for index, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
-            weight = 1.0 if batch.weights is None else batch.weights[index]
+            weight = batch.weight(index)
             try:
                 if not self.relabels:
                     self.model.unlearn(text, label, weight)
@@ -75,14 +75,13 @@ class FileCorrection:
                     self.model.relabel(text, label, self._new_label(batch, index), weight)
                 self.examples += 1
             except BadRecord as error:
-                origin, record = batch.trace(index) if batch.trace else (None, None)
+                rejected = batch.rejection(index, error)
                 if error.reason in _UNUSABLE:
-                    raise SourceError(f"{origin}: {error}") from None
-                # The model would have refused to learn this one too.
-                batch.rejected.append(Rejected(error.reason, str(error), origin, record))
+                    raise SourceError(f"{rejected.origin}: {error}") from None
+                self.tally.add([rejected])  # the model would have refused to learn this one too
         self.tally.add(batch.rejected)
 
-    def _new_label(self, batch: Examples, index: int) -> Any:
+    def _new_label(self, batch: Batch, index: int) -> Any:
         (column,) = batch.columns.values()
         if column[index] is None or column[index] == "":
             raise BadRecord(f"there is no new label in {self.to_field}", "label")

@@ -1,15 +1,15 @@
-"""aiokafka's records as the messages that the parsers read."""
+"""Kafka's records as the messages that the parsers read."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from aiokafka import TopicPartition
-
+from streamtext.kafka.client import TopicPartition
 from streamtext.records import Messages
+from streamtext.stream.batch import TopicOrigin
 
 
-def origin_of(part: TopicPartition, record: Any) -> str:
-    return f"{part.topic}:{part.partition}:{record.offset}"
+def origin_of(part: TopicPartition, record: Any) -> TopicOrigin:
+    return TopicOrigin(f"{part.topic}:{part.partition}", record.offset)
 
 
 def messages_of(parts: Sequence[TopicPartition], records: Sequence[Any]) -> Messages:

@@ -10,10 +10,11 @@ from streamtext.kafka.writer import OutgoingMessages, Writer
 from streamtext.records import ExampleParser, InputFile, Layout, Messages, RejectLog, decoding
 from streamtext.records.fields import ABSENT, Field
 from streamtext.records.labelling import DROPPED
+from streamtext.records.layout import MOST_MISFITS
 from streamtext.stream.batch import Rejected
+from streamtext.text import documents
 
 _DELIVERY_S = 60.0  # outlasts a broker's restart
-_PATIENCE = 1000  # so many records without a text, and none with one, mean a wrong field
 
 
 class _Converter:
@@ -34,8 +35,10 @@ class _Converter:
         self.textless: BadRecord | None = None
         self.fits = False
 
-    def convert(self, messages: Messages, index: int) -> tuple[bytes | None, bytes, str] | None:
-        """A key, a value and the text; None for a record that is left out on purpose."""
+    def convert(
+        self, messages: Messages, index: int
+    ) -> tuple[bytes | None, bytes, str | None] | None:
+        """A key, a value and any text; None for a record that is left out on purpose."""
         reader, value = self._parser.reader, messages.values[index]
         whole = type(value) is bytes and not (self._moved or self._parser.labelling.active)
         record = reader.record(value, True, not whole or bool(self._key.name))
@@ -43,14 +46,14 @@ class _Converter:
             return None
         try:
             dropping = self._parser.action.get(record, messages, index) == "drop_label"
-            document = "" if dropping else reader.document(record, messages, index)
+            document = None if dropping else reader.document(record, messages, index)
             self.fits = self.fits or document is not ABSENT
         except BadRecord as error:  # the service says so, in a dead letter or an error reply
             document, self.textless = "", self.textless or error
         if document is ABSENT:
             return None
         key = self._key_of(record, messages, index) if self._key.name else None
-        text = document[0] if type(document) is tuple else document
+        text = documents.text_of(document)
         if whole:
             return key, value.rstrip(), text
         usual = self._usual(record, messages, index)
@@ -78,7 +81,7 @@ class _Converter:
 
 
 class Publisher:
-    """`sent` counts the messages that the cluster has acknowledged."""
+    """Sends a file's records. `sent` counts the messages that the cluster has acknowledged."""
 
     def __init__(self, writer: Writer, tally: RejectLog, key_field: str | None = None) -> None:
         self.sent = 0
@@ -125,7 +128,7 @@ class Publisher:
             if converter.fits:
                 yield outgoing
                 outgoing = OutgoingMessages(empty.producer, empty.topic)
-            elif len(outgoing) + self._tally.count >= _PATIENCE:
+            elif len(outgoing) + self._tally.count >= MOST_MISFITS:
                 break
         if not converter.fits:
             if converter.textless is None and len(outgoing) + self._tally.count == 0:
@@ -141,8 +144,8 @@ def _pack(
         try:
             if message := converter.convert(messages, index):
                 key, value, text = message
-                partition = outgoing.partition_for(text_key(text) if key is None else key)
-                if outgoing.add(partition, [(key, value, ())]):
+                placing_key = None if text is None else key or text_key(text)
+                if not outgoing.place(placing_key, (key, value, ())):
                     limit = f"{outgoing.room:,} bytes that {outgoing.topic.name} takes"
                     raise BadRecord(f"the record is over the {limit}", "too_large")
         except BadRecord as error:

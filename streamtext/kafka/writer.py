@@ -1,16 +1,12 @@
 """Writes to a topic in whole batches, and returns only once the cluster has all of them."""
 
 import asyncio
-import itertools
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import Any, Self
 
-from aiokafka import errors
-from aiokafka.partitioner import murmur2
-
-from streamtext.errors import SourceError
-from streamtext.kafka import clients, topics
+from streamtext.kafka import client, topics
+from streamtext.kafka.client import Producer
 from streamtext.kafka.settings import Cluster
 
 Headers = Sequence[tuple[str, bytes | None]]
@@ -24,7 +20,7 @@ _FRAMING_BYTES = 128  # a batch's header and one record's lengths, rounded up
 class OutgoingMessages:
     """Messages that are gathered to be delivered together."""
 
-    def __init__(self, producer: Any, topic: topics.Topic) -> None:
+    def __init__(self, producer: Producer, topic: topics.Topic) -> None:
         self.producer = producer
         self.topic = topic
         self.batches: dict[int, list[Any]] = {}
@@ -41,9 +37,13 @@ class OutgoingMessages:
         return sum(batch.size() for batches in self.batches.values() for batch in batches)
 
     def partition_for(self, key: bytes) -> int:
-        """Where Kafka's own clients put a key."""
-        partition: int = (murmur2(key) & 0x7FFFFFFF) % len(self.topic.partitions)
-        return partition
+        return client.partition_for(key, len(self.topic.partitions))
+
+    def place(self, placing_key: bytes | None, message: Message) -> bool:
+        """Add a message by a key, or with None to every partition. False if it is too large."""
+        if placing_key is not None:
+            return not self.add(self.partition_for(placing_key), [message])
+        return not any(self.add(partition, [message]) for partition in self.topic.partitions)
 
     def add(self, partition: int, messages: Iterable[Message]) -> list[int]:
         """Returns the indexes of the messages that are too large for the topic, and left out."""
@@ -67,7 +67,10 @@ class OutgoingMessages:
 
 
 class Writer:
-    """Connects when first used, and again after a failure. `create` is as for `describe`."""
+    """One topic's producer. It connects when first used, and again after a failure.
+
+    `create` and `for_training` are as for `topics.describe`.
+    """
 
     def __init__(
         self,
@@ -101,7 +104,7 @@ class Writer:
                 topic = await topics.describe(
                     self.cluster, self.name, self._create, self._for_training
                 )
-                producer = clients.producer(
+                producer = client.open_producer(
                     self.cluster,
                     max_batch_size=min(_BATCH_BYTES, topic.max_bytes - _FRAMING_BYTES),
                     compression_type=self._compression,
@@ -110,41 +113,18 @@ class Writer:
             return OutgoingMessages(*self._open)
 
     async def deliver(
-        self, outgoing: OutgoingMessages, timeout_s: float = clients.REQUEST_TIMEOUT_S
+        self, outgoing: OutgoingMessages, timeout_s: float = client.REQUEST_TIMEOUT_S
     ) -> dict[int, int]:
         """Returns the offset after each partition's last message. On an error, some may be in."""
         try:
-            with clients.translated(self.cluster):
-                async with asyncio.timeout(timeout_s):
-                    return await self._send(outgoing)
-        except Exception:
+            async with asyncio.timeout(timeout_s):
+                return await outgoing.producer.deliver(self.name, outgoing.batches)
+        except Exception as error:
             # A failed batch has used up sequence numbers, so its producer is of no more use.
             if self._open is not None and self._open[0] is outgoing.producer:
                 await self.close()
+            if isinstance(error, TimeoutError):
+                raise client.Unavailable(
+                    f"Kafka at {self.cluster.brokers} is not answering"
+                ) from None
             raise
-
-    async def _send(self, outgoing: OutgoingMessages) -> dict[int, int]:
-        sent = []
-        ends = {}
-        try:
-            # A batch of each partition in turn, so that one request carries them all.
-            for turn in itertools.zip_longest(*outgoing.batches.values()):
-                for partition, batch in zip(outgoing.batches, turn, strict=True):
-                    if batch is not None:
-                        future = await outgoing.producer.send_batch(
-                            batch, self.name, partition=partition
-                        )
-                        sent.append((partition, batch.record_count(), future))
-            # Not the producer's flush, which hides failures.
-            for partition, count, future in sent:
-                ends[partition] = (await future).offset + count
-        except (errors.MessageSizeTooLargeError, errors.UnknownError) as error:
-            raise SourceError(
-                f"topic {self.name} refuses messages: {error}. Is its size limit low, or is it "
-                "compacted, and so in need of keys?"
-            ) from error
-        finally:
-            for *_, future in sent:
-                if not future.cancel() and not future.cancelled():
-                    future.exception()  # else asyncio logs each one that was not awaited
-        return ends

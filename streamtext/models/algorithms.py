@@ -6,17 +6,52 @@ from typing import Any, Self, Unpack
 
 from streamtext.errors import ConfigError
 from streamtext.models.bayes.naive_bayes import SCORERS, NaiveBayesLearner
-from streamtext.models.blend.ensemble import Ensemble
+from streamtext.models.blend.regression import counts_and_regression
+from streamtext.models.core.fingerprints import Fingerprints
+from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner
+from streamtext.models.core.pipeline import Pipeline
 from streamtext.models.linear.adagrad import AdaGrad
 from streamtext.models.linear.hinge import Hinge
 from streamtext.models.linear.multilabel import MultiLabelPipeline, OneVsRest
 from streamtext.models.model import Model
-from streamtext.models.settings import Options, require_choice, require_number
+from streamtext.models.settings import Options, Settings, require_choice, require_number
 from streamtext.text.features import Features
+from streamtext.text.scanner import Scanner
+
+_RANGES = {"alpha": (1e-10, 1e6), "learning_rate": (1e-6, 100), "l2": (0, 100)}
+_CAP_PER_SPARE_BYTE = 8  # an eighth of the memory cap is for stored examples
+_FINGERPRINTS_SHARE = 7 / 16  # of that eighth
 
 
-class NaiveBayes(Model):
+class _Algorithm(Model):
+    """A model that is built around one kind of learner, with that learner's `own` settings."""
+
+    _signed = False  # whether feature values may be negative
+    _pipeline_type: Callable[..., Pipeline] = Pipeline
+
+    def __init__(
+        self,
+        learner: Callable[..., Learner],
+        features: Features | str,
+        own: dict[str, Any],
+        options: Options,
+    ) -> None:
+        for name, value in own.items():
+            if name in _RANGES:
+                require_number(name, value, *_RANGES[name])
+        settings = Settings(**options)
+        spare = settings.max_bytes // _CAP_PER_SPARE_BYTE
+        cap = settings.max_bytes - spare
+        scanner = Scanner(Features.of(features), cap, allow_negative=self._signed)
+        labels = Labels(settings.max_labels, settings.exact_labels)
+        for_fingerprints = int(spare * _FINGERPRINTS_SHARE) if self.additive else 0
+        fingerprints = Fingerprints(labels, for_fingerprints) if self.additive else None
+        built = learner(scanner, labels, spare - for_fingerprints, **own)
+        super().__init__(self._pipeline_type(built, settings, fingerprints), own)
+
+
+class NaiveBayes(_Algorithm):
     """Naive Bayes on per-class feature counts.
 
     variant: `multinomial`, `bernoulli`, `complement`, or `goml` for that library's rule.
@@ -39,7 +74,6 @@ class NaiveBayes(Model):
         **options: Unpack[Options],
     ) -> None:
         require_choice("variant", variant, tuple(SCORERS))
-        require_number("alpha", alpha, 1e-10, 1e6)
         require_choice("smoothing", smoothing, ("share", "uniform"))
         require_choice("calibrate", calibrate, (False, True))
         features = Features.of(features)
@@ -77,21 +111,10 @@ class NaiveBayes(Model):
         self.merge(other)
 
 
-class _Linear(Model):
+class _Linear(_Algorithm):
     """learning_rate: AdaGrad's step size. l2: how strongly weights are pulled towards zero."""
 
     _signed = True
-
-    def _start(
-        self,
-        learner: Callable[..., Learner],
-        features: Features | str,
-        options: Options,
-        **own: float,
-    ) -> None:
-        require_number("learning_rate", own["learning_rate"], 1e-6, 100)
-        require_number("l2", own["l2"], 0, 100)
-        super().__init__(learner, features, own, options)
 
 
 class LogisticRegression(_Linear):
@@ -107,7 +130,7 @@ class LogisticRegression(_Linear):
         l2: float = 0.05,
         **options: Unpack[Options],
     ) -> None:
-        self._start(AdaGrad, features, options, learning_rate=learning_rate, l2=l2)
+        super().__init__(AdaGrad, features, {"learning_rate": learning_rate, "l2": l2}, options)
 
 
 class LinearSVM(_Linear):
@@ -123,14 +146,13 @@ class LinearSVM(_Linear):
         l2: float = 0.2,
         **options: Unpack[Options],
     ) -> None:
-        self._start(Hinge, features, options, learning_rate=learning_rate, l2=l2)
+        super().__init__(Hinge, features, {"learning_rate": learning_rate, "l2": l2}, options)
 
 
-class Blend(_Linear):
+class Blend(_Algorithm):
     """Naive Bayes and logistic regression, in a mix that is learned too. The most accurate."""
 
     algorithm = "blend"
-    _signed = False
 
     def __init__(
         self,
@@ -141,8 +163,8 @@ class Blend(_Linear):
         l2: float = 0.07,
         **options: Unpack[Options],
     ) -> None:
-        require_number("alpha", alpha, 1e-10, 1e6)
-        self._start(Ensemble, features, options, alpha=alpha, learning_rate=learning_rate, l2=l2)
+        own = {"alpha": alpha, "learning_rate": learning_rate, "l2": l2}
+        super().__init__(counts_and_regression, features, own, options)
 
 
 class MultiLabel(_Linear):
@@ -162,7 +184,7 @@ class MultiLabel(_Linear):
         l2: float = 0.02,
         **options: Unpack[Options],
     ) -> None:
-        self._start(OneVsRest, features, options, learning_rate=learning_rate, l2=l2)
+        super().__init__(OneVsRest, features, {"learning_rate": learning_rate, "l2": l2}, options)
 
 
 ALGORITHMS: dict[str, tuple[type[Model], dict[str, Any]]] = {

@@ -1,34 +1,39 @@
 """What every model can do besides learning and predicting: explain, correct, merge and save."""
 
 import contextlib
-import copy
 import os
+import pickle
 import warnings
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-from streamtext.base import interrupts, lazy_list
+from streamtext.base import interrupts, lazy_list, locks
 from streamtext.base.buffers import yield_gil
-from streamtext.errors import BadRecord, ConfigError
+from streamtext.base.plugins import Plugin
+from streamtext.base.steps import run_steps
+from streamtext.errors import ConfigError
 from streamtext.models.core import explanations, model_state
 from streamtext.models.core.classifier import Classifier
-from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.label_rule import Label
-from streamtext.models.core.labels import Labels
-from streamtext.models.core.learner import Learner
 from streamtext.models.core.pipeline import Pipeline
+from streamtext.models.core.validation import Validator
 from streamtext.models.results import Prediction
-from streamtext.models.settings import ADJUSTABLE, Options, Settings
+from streamtext.models.settings import ADJUSTABLE
+from streamtext.storage import document, saving
+from streamtext.storage.files import SnapshotFile
+from streamtext.storage.positions import Positions
 from streamtext.text.documents import Document
-from streamtext.text.features import Features
-from streamtext.text.scanner import Scanner
 
+WAITING = "waiting"
+"""The attachment with corrections that wait for their examples. It holds whole texts."""
 UNRECORDED = (
     "some of the model's examples have no fingerprint, so the check that a text was learned "
     "is not exact"
 )
+
+_saving = locks.new_lock(compiled=True)  # threads that save take turns; processes are refused
 
 
 class InexactWarning(UserWarning):
@@ -38,39 +43,24 @@ class InexactWarning(UserWarning):
 class Model(Classifier):
     """The base of the models. See `Settings` for the options that they all take."""
 
-    algorithm: ClassVar[str]
-    additive: ClassVar[bool] = False
+    algorithm: str
+    additive = False
     """Whether the model is a sum of its examples: order-free, and able to merge and unlearn."""
-    _signed: ClassVar[bool] = False  # whether feature values may be negative
-    _pipeline_type: ClassVar[type[Pipeline]] = Pipeline
+    detector: Plugin | None = None
+    """What an adaptive model notices drift with."""
+    challenger: "Model | None" = None
+    """The model that learns alongside an adaptive one, and may replace it."""
 
-    def __init__(
-        self,
-        learner: Callable[..., Learner],
-        features: Features | str,
-        own: dict[str, Any],
-        options: Options,
-    ) -> None:
-        self.features = Features.of(features)
-        settings = Settings(**options)
-        self.settings: Mapping[str, Any] = own | settings.state()
+    def __init__(self, pipeline: Pipeline, own_settings: Mapping[str, Any]) -> None:
+        super().__init__(pipeline)
+        self.features = pipeline.scanner.features
+        self.settings: Mapping[str, Any] = {**own_settings, **pipeline.settings.state()}
         self.attachments: dict[str, Any] = {}
-        """Plain data saved and loaded with the model: its source positions and metrics."""
+        """Plain data saved and loaded with the model, such as its positions and metrics."""
         self.checksum: str | None = None
-        """The checksum of the snapshot that the model was last loaded from or saved to."""
+        """That of the snapshot that the model was last loaded from or saved to."""
         self.retired: list[Model] = []
         """Models that this one has replaced, until the next save writes them beside it."""
-        spare = settings.max_bytes // 8  # for stored examples
-        scanner = Scanner(self.features, settings.max_bytes - spare, allow_negative=self._signed)
-        labels = Labels(settings.max_labels, settings.exact_labels)
-        fingerprints = None
-        if self.additive:
-            fingerprints = Fingerprints(labels, spare * 7 // 16)
-            spare -= spare * 7 // 16
-        pipeline = self._pipeline_type(
-            learner(scanner, labels, spare, **own), settings, fingerprints
-        )
-        super().__init__(pipeline)
 
     def clone(self) -> Self:
         """An empty model with the same settings."""
@@ -108,14 +98,11 @@ class Model(Classifier):
         fingerprints = self._pipeline.fingerprints
         return self.examples - (0 if fingerprints is None else fingerprints.size)
 
-    def may_stall(self, characters: int, labels: Sequence[Any] = (), test: bool = True) -> bool:
-        """Whether learning so much text with these labels could take some milliseconds.
-
-        Without `test`, the count models learn without answering. With no text and no labels:
-        whether the next answer could.
-        """
+    @contextlib.contextmanager
+    def validating(self) -> Iterator[Validator]:
+        """For finding out what the model would refuse, without changing it."""
         with self._lock:
-            return self._pipeline.may_stall(characters, labels, test or not self.additive)
+            yield Validator(self._pipeline)
 
     def answer(
         self, x: Document, *, explain: bool = False, min_confidence: float = 0.0
@@ -153,15 +140,12 @@ class Model(Classifier):
         self._warn_if_inexact("unlearning", recorded)
 
     def _unlearn(self, x: Document, y: Any, weight: float) -> bool:
-        self._require_additive("unlearn")
         return self._pipeline.unlearn(x, y, weight)
 
     def relabel(self, x: Document, old: Any, new: Any, weight: float = 1.0) -> None:
         """Move an example from one label to another, wholly or not at all."""
         with interrupts.deferred(), self._lock:
-            labels = self._pipeline.labels
-            if labels.find(new) < 0:
-                labels.check_room(1)
+            self._pipeline.check_relabel(new, self._pipeline.labels)
             recorded = self._unlearn(x, old, weight)
             self.learn_one(x, new, weight)
         self._warn_if_inexact("unlearning", recorded)
@@ -169,13 +153,10 @@ class Model(Classifier):
     def drop_label(self, label: Any) -> None:
         """Forget a label and all its examples."""
         with self._lock:
-            self._require_additive("drop a label")
             self._pipeline.drop_label(self._pipeline.labels.find(label))
 
     def merge(self, other: "Model") -> None:
         """Add another count model's examples and source positions, which must not overlap."""
-        from streamtext.snapshot import Positions
-
         if not (self.additive and other.additive):
             raise ConfigError("only the naive Bayes models can be merged")
         state = other.state()
@@ -192,13 +173,11 @@ class Model(Classifier):
             model_state.add_state(self._pipeline, state)
             for span in spans:
                 Positions.of(self).add(span)
+            if waiting := state["context"].get(WAITING):
+                self.attachments.setdefault(WAITING, []).extend(waiting)
             if self.features.idf is not None:
                 self._pipeline.mark("weighted")
         self._warn_if_inexact("merging")
-
-    def _require_additive(self, action: str) -> None:
-        if not self.additive:
-            raise BadRecord(f"only the naive Bayes models can {action}", "unsupported")
 
     def _warn_if_inexact(self, action: str, recorded: bool = True) -> None:
         if self.inexact:
@@ -233,7 +212,8 @@ class Model(Classifier):
                 part.lock = self._lock
                 readers.append(weakref.ref(part))
             self._pipeline.readers = readers
-            return state | {"context": copy.deepcopy(self.attachments)}
+            kept = {k: v for k, v in self.attachments.items() if sample or k != WAITING}
+            return state | {"context": pickle.loads(pickle.dumps(kept))}  # a quick deep copy
 
     def restore(self, state: dict[str, Any]) -> bool:
         """Fill a new model from a state whose settings do not contradict its own.
@@ -247,21 +227,24 @@ class Model(Classifier):
 
     def save(self, path: str | os.PathLike[str], *, sample: bool = True) -> None:
         """Write a snapshot atomically. Without `sample` it holds no example, only totals."""
-        from streamtext import snapshot
+        with interrupts.deferred(), _saving, SnapshotFile(path) as file:
+            self.save_to(file, sample=sample)
 
-        snapshot.save(self, path, sample=sample)
+    def save_to(self, file: SnapshotFile, *, sample: bool = True) -> None:
+        """As `save`, for a caller that holds the file's lock."""
+        run_steps(saving.save_steps(file, self, sample))
 
     def to_bytes(self, *, sample: bool = True) -> bytes:
         """The snapshot that `save` would write."""
-        from streamtext import snapshot
-
-        return snapshot.to_bytes(self, sample=sample)
+        return b"".join(document.Encoding(self.state(sample=sample)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from streamtext import snapshot
+        return partial(type(self), **self.settings), (self.features,), self.to_bytes()
 
-        tokenizer, stemmer = self.features.tokenizer, self.features.stemmer
-        return partial(snapshot.load, tokenizer=tokenizer, stemmer=stemmer), (self.to_bytes(),)
+    def __setstate__(self, snapshot: bytes) -> None:
+        state = document.decode(snapshot, "the pickled model")
+        self.restore(state)
+        self.checksum = state["checksum"]
 
     def __repr__(self) -> str:
         return (

@@ -10,6 +10,8 @@ cdef class Prediction:
     cdef public long long examples
     cdef public bint unsure
 
+    cpdef dict fill(self, dict fields)
+
 @cython.final
 cdef class Outcomes:
     cdef public list labels, truths, choices, confidences, likelihoods, probabilities, skipped

@@ -38,13 +38,15 @@ class Prediction:
 
     def as_dict(self) -> dict[str, Any]:
         """The fields of a reply; `unsure` and `explanation` only when they say something."""
-        fields = {
-            "label": self.label,
-            "probability": self.probability,
-            "probabilities": self.probabilities,
-            "known": self.known,
-            "examples": self.examples,
-        }
+        return self.fill({})
+
+    def fill(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Add those fields to a dict."""
+        fields["label"] = self.label
+        fields["probability"] = self.probability
+        fields["probabilities"] = self.probabilities
+        fields["known"] = self.known
+        fields["examples"] = self.examples
         if self.unsure:
             fields["unsure"] = True
         if self.explanation is not None:

@@ -30,6 +30,8 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """Limits, forgetting and priors, checked when they are made."""
+
     max_bytes: int = 512_000_000
     """The memory cap. At it, the rarest and least telling features go."""
     max_labels: int = 1000

@@ -3,13 +3,12 @@
 from streamtext.records.examples import ExampleParser
 from streamtext.records.files.input_file import InputFile
 from streamtext.records.layout import Layout
-from streamtext.records.messages import Examples, Messages
+from streamtext.records.messages import Messages
 from streamtext.records.rejects import RejectLog
 from streamtext.records.requests import RequestParser, Requests
 
 __all__ = [
     "ExampleParser",
-    "Examples",
     "InputFile",
     "Layout",
     "Messages",

@@ -8,6 +8,7 @@ from typing import Any
 
 from streamtext.records import decoding
 from streamtext.records.requests import Requests
+from streamtext.text import documents
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -45,8 +46,7 @@ class CsvReplies:
                 cells = table[requests.places[at]]
                 row = cells[: len(header)] if type(cells) is list else [""] * len(header)
             else:
-                document = requests.documents[at]
-                row = [reply["id"], document[0] if type(document) is tuple else document]
+                row = [reply["id"], documents.text_of(requests.documents[at])]
                 row.extend(map(reply.get, self.copied))
             if "error" not in reply:
                 reply.setdefault("unsure", False)

@@ -12,7 +12,7 @@ from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
 
 _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
 _MAX, _loads, _dumps = MAX_RECORD, orjson.loads, orjson.dumps  # found at once when compiled
-_LINE, _ANY_KEYS = orjson.OPT_APPEND_NEWLINE, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+_ANY_KEYS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 _BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -33,6 +33,13 @@ def as_text(raw: bytes) -> str:
         return raw.decode()
     except UnicodeDecodeError:
         raise undecodable() from None
+
+
+def text_or_error(raw: bytes) -> str | BadRecord:
+    try:
+        return as_text(raw)
+    except BadRecord as error:
+        return error
 
 
 def undecodable() -> BadRecord:
@@ -96,14 +103,6 @@ def _not_json(raw: bytes, framed: bool, text: str, error: json.JSONDecodeError) 
 def _tight(line: bytes) -> bytes:
     """A copy without the line feed. orjson's own bytes keep kilobytes of spare room each."""
     return line[: len(line) - 1]
-
-
-def encode_quickly(value: Any) -> bytes:
-    """As `encode`; faster if every key is a string, and else slower."""
-    try:
-        return _tight(_dumps(value, None, _LINE))
-    except orjson.JSONEncodeError:
-        return encode(value)
 
 
 def encode(value: Any) -> bytes:

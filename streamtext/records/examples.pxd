@@ -11,11 +11,11 @@ cdef class ExampleParser:
     cdef readonly Labelling labelling
     cdef list columns
     cdef object max_weight
-    cdef bint labelled, by_name
+    cdef bint labelled
 
     @cython.locals(
         values=list, in_file=bint, texts=list, labels=list, weights=list, gaps=list,
-        index=Py_ssize_t, record=dict,
+        index=Py_ssize_t, record=dict, skipped=Py_ssize_t,
     )
     cpdef object parse(self, object messages)
 
@@ -23,4 +23,4 @@ cdef class ExampleParser:
     cdef object _weight(self, dict record, object messages, Py_ssize_t index)
 
     @cython.locals(column=Field)
-    cdef void _add_columns(self, dict record, object messages, Py_ssize_t index, object batch)
+    cdef void _add_columns(self, dict record, object messages, Py_ssize_t index, dict columns)

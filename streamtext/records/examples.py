@@ -2,14 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from streamtext.errors import BadRecord
 from streamtext.records.fields import ABSENT, Field, RecordReader, optional
 from streamtext.records.labelling import DROPPED, Labelling
 from streamtext.records.layout import Layout
-from streamtext.records.messages import Examples, Messages
-from streamtext.stream.batch import Correction
+from streamtext.records.messages import Messages
+from streamtext.stream.batch import Batch, Correction, Rejected
 
 _ACTIONS = ("learn", "unlearn", "relabel", "drop_label")
 
@@ -27,11 +28,8 @@ class ExampleParser:
         self.columns = [Field(name) for name in columns]
         self.labelling = Labelling(layout)
         self.labelled = labelled
-        roles = (self.reader.text, self.label, self.weight, self.action, self.reader.features)
-        names = {role.name for role in roles if role.simple}
-        self.by_name = len(names) == len(roles) and not (self.columns or self.labelling.active)
 
-    def parse(self, messages: Messages) -> Examples:
+    def parse(self, messages: Messages) -> Batch:
         """Never raises for a bad record: it goes to the batch's `rejected`."""
         values = messages.values
         in_file = messages.lines is not None
@@ -39,8 +37,10 @@ class ExampleParser:
         labels: list[Any] = []
         weights: list[Any] = []
         gaps: list[int] = []  # for each record that gave no example, how many came before it
-        batch = Examples(texts, labels, trace=_Trace(messages, gaps))
-        batch.columns = {column.name: [] for column in self.columns}
+        corrections: list[tuple[int, Correction]] = []
+        rejected: list[Rejected] = []
+        columns: dict[str, list[Any]] = {column.name: [] for column in self.columns}
+        skipped = 0
         for index in range(len(values)):
             if len(texts) + len(gaps) < index:
                 gaps.append(len(texts))
@@ -48,38 +48,37 @@ class ExampleParser:
                 record = self.reader.record(values[index], in_file, False)
                 if record is None:
                     continue
-                if self.by_name and len(record) == 2 and not weights:
-                    # The usual record has no room for more than these two, so look for no more.
-                    text, label = record.get(self.reader.text.name), record.get(self.label.name)
-                    if type(text) is str and label is not None:
-                        texts.append(text)
-                        labels.append(label)
-                        continue
                 action = self.action.get(record, messages, index)
-                if action is not ABSENT and self._correct(action, record, messages, index, batch):
+                if action is not ABSENT and (
+                    found := self._correction(action, record, messages, index)
+                ):
+                    skipped += found is DROPPED
+                    corrections += [] if found is DROPPED else [(len(texts), found)]
                     continue
                 text = self.reader.document(record, messages, index)
                 label = (
                     DROPPED if text is ABSENT else self._label(self.label, record, messages, index)
                 )
                 if label is DROPPED:
-                    batch.skipped += 1
+                    skipped += 1
                     continue
                 weight = self._weight(record, messages, index)
                 if isinstance(weight, (int, float)) and weight > self.max_weight:
                     raise self._too_heavy()
                 if self.columns:
-                    self._add_columns(record, messages, index, batch)
+                    self._add_columns(record, messages, index, columns)
             except BadRecord as error:
-                batch.rejected.append(messages.rejected(index, error))
+                rejected.append(messages.rejected(index, error))
                 continue
             if weight is not None or weights:
                 weights += [1.0] * (len(texts) - len(weights))
                 weights.append(1.0 if weight is None else weight)
             texts.append(text)
             labels.append(label)
-        batch.weights = weights or None
-        return batch
+        trace = partial(_trace, messages, gaps)
+        return Batch(
+            texts, labels, weights or None, corrections, rejected, (), trace, None, columns, skipped
+        )
 
     def _label(self, field: Field, record: dict[str, Any], messages: Messages, index: int) -> Any:
         label = field.get(record, messages, index)
@@ -113,20 +112,20 @@ class ExampleParser:
         )
 
     def _add_columns(
-        self, record: dict[str, Any], messages: Messages, index: int, batch: Examples
+        self, record: dict[str, Any], messages: Messages, index: int, columns: dict[str, list[Any]]
     ) -> None:
         found = {}
         for column in self.columns:
             found[column.name] = column.search(record, messages, index)
         for name, value in found.items():
-            batch.columns[name].append(None if value is ABSENT else value)
+            columns[name].append(None if value is ABSENT else value)
 
-    def _correct(
-        self, action: Any, record: dict[str, Any], messages: Messages, index: int, batch: Examples
-    ) -> bool:
-        """False if the record is a new example after all."""
+    def _correction(
+        self, action: Any, record: dict[str, Any], messages: Messages, index: int
+    ) -> Any:
+        """A `Correction`, `DROPPED`, or None if the record is a new example after all."""
         if not action or action == "learn":
-            return False
+            return None
         if action not in _ACTIONS:
             raise BadRecord(
                 f"{self.action.name} is not one of {', '.join(_ACTIONS)}; "
@@ -140,22 +139,13 @@ class ExampleParser:
         if action == "relabel" and (old is DROPPED) != (label is DROPPED):
             # The label map keeps only one side of the change.
             if old is DROPPED:
-                return False
+                return None
             action, label, old = "unlearn", old, None
         if text is ABSENT or label is DROPPED:
-            batch.skipped += 1
-            return True
-        origin, raw = messages.trace(index)
+            return DROPPED
         weight = 1.0 if weight is None else weight
-        correction = Correction(action, text, label, old, weight, origin, raw)
-        batch.corrections.append((len(batch.texts), correction))
-        return True
+        return Correction(action, text, label, old, weight, *messages.trace(index))
 
 
-class _Trace:
-    def __init__(self, messages: Messages, gaps: list[int]) -> None:
-        self.messages = messages
-        self.gaps = gaps
-
-    def __call__(self, index: int) -> tuple[str | None, object]:
-        return self.messages.trace(index + bisect_right(self.gaps, index))
+def _trace(messages: Messages, gaps: list[int], index: int) -> tuple[str | None, object]:
+    return messages.trace(index + bisect_right(gaps, index))

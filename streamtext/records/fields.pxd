@@ -16,7 +16,7 @@ cdef class Field:
 @cython.final
 cdef class RecordReader:
     cdef readonly Field text, label, features
-    cdef readonly bint plain, skip_missing, bare_feature
+    cdef readonly bint skip_missing, bare_feature
 
     @cython.locals(record=dict)
     cpdef dict record(self, object value, bint in_file, bint exact)

@@ -6,7 +6,7 @@ from typing import Any
 
 from streamtext.errors import BadRecord
 from streamtext.records import decoding
-from streamtext.records.layout import MAX_RECORD, Layout
+from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
 from streamtext.text.documents import kind_of
 
@@ -128,16 +128,11 @@ class RecordReader:
         self.label = Field(layout.label_field)
         self.features = optional(layout.features_field, "features", layout)
         self.bare_feature = bool(layout.features_field)
-        self.plain = layout.format == "text"
         self.skip_missing = layout.skip_missing
 
     def record(self, value: Any, in_file: bool, exact: bool) -> dict[str, Any] | None:
         """The object in a value, out of any envelope. None for a file's blank line."""
         if type(value) is bytes:
-            if self.plain:
-                if len(value) > MAX_RECORD:
-                    raise decoding.too_large()
-                return {self.text.name: decoding.as_text(value)}
             if in_file and not value.startswith(b"{") and value.isspace():
                 return None
             value = decoding.decode_exactly(value) if exact else decoding.decode(value)

@@ -16,6 +16,8 @@ def _key(label: Any) -> str:
 
 
 class Labelling:
+    """A layout's label separator, label map and list of labels."""
+
     def __init__(self, layout: Layout) -> None:
         self.separator = layout.label_separator
         try:

@@ -11,6 +11,8 @@ from streamtext.models.settings import MAX_WEIGHT, require_number
 FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "fasttext", "text")
 MAX_RECORD = 16 << 20
 """The largest record, in bytes."""
+MOST_MISFITS = 1000
+"""So many records that lack a field, and none that fits, mean that its name is wrong."""
 MAX_DEPTH = 1024
 """The deepest nesting of JSON, which is orjson's."""
 

@@ -1,12 +1,15 @@
-"""A run of records from any source, before and after it is read as examples."""
+"""Some records from any source, before they are read as examples or requests."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.stream.batch import Batch, Rejected
+from streamtext.stream.batch import Origin, Rejected
+
+Keyed = tuple[bytes | None, bytes]
+"""A message's JSON, after the key that places it; None for a message to every partition."""
 
 
 def _nothing(index: int) -> None:
@@ -60,20 +63,15 @@ def _later(origin: Callable[[int], str | None], count: int, index: int) -> str |
     return origin(count + index)
 
 
-def at_line(name: str, lines: Sequence[int], index: int) -> str:
-    return f"{name}:{lines[index]}"
+def at_line(name: str, lines: Sequence[int], index: int) -> Origin:
+    return Origin(name, lines[index])
+
+
+def submitted(values: list[Any]) -> Messages:
+    """A caller's messages, each with its index as its origin's position."""
+    return Messages(values, partial(Origin, "message"))
 
 
 def numbered(name: str, values: list[Any], lines: Sequence[int], **more: Any) -> Messages:
     """Records of the file `name` that begin on these lines."""
     return Messages(values, partial(at_line, name, lines), lines=lines, **more)
-
-
-@dataclass
-class Examples(Batch):
-    """A batch, and what else was read with it."""
-
-    columns: dict[str, list[Any]] = field(default_factory=dict)
-    """The further fields that were asked for: a value or None for each example."""
-    skipped: int = 0
-    """How many records were left out on purpose, as by the label map."""

@@ -13,7 +13,7 @@ _LISTED = 5
 
 
 class RejectLog:
-    """Use it with `with`. `path` gains a JSON line for each record: its origin, why, and itself."""
+    """A command's bad records. Inside `with`, `path` gains a JSON line for each."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = path

@@ -11,9 +11,10 @@ cdef class Requests:
     cdef readonly list places, ids, documents, predictions, explained
     cdef readonly dict errors, copies
 
+    @cython.locals(prediction=Prediction, fields=dict)
     cpdef dict reply(self, object at)
 
-    @cython.locals(prediction=Prediction, usual=dict, plain=bint, replies=list, at=Py_ssize_t)
+    @cython.locals(replies=list, at=Py_ssize_t)
     cpdef list replies(self)
 
 cdef bint _may_be_rounded(object value)

@@ -61,19 +61,12 @@ class Requests:
 
     async def answer_through(self, engine: "Engine") -> None:
         """As `answer`, without holding the event loop. The engine counts each request once."""
-        plain = self.documents[:] if self.explained else self.documents
+        self.predictions = await engine.predict_many(
+            self.documents, on_error=self.errors.setdefault
+        )
         for at in self.explained:
-            plain[at] = None
-        self.predictions = await engine.predict_many(plain, on_error=self.errors.setdefault)
-        for at in self.explained:
-            del self.errors[at]
-            document = self.documents[at]
-            text, features = document if type(document) is tuple else (document, None)
-            try:
-                self.predictions[at] = await engine.predict(text, explain=True, features=features)
-                engine.answered -= 1
-            except BadRecord as error:
-                self.errors[at] = error
+            if at not in self.errors:
+                self.predictions[at] = await engine.explain(self.documents[at])
 
     def reply(self, at: int) -> dict[str, Any]:
         fields = {"id": self.ids[at]}
@@ -81,7 +74,7 @@ class Requests:
         if prediction is None:
             fields["error"] = str(self.errors[at])
         else:
-            fields.update(prediction.as_dict())
+            prediction.fill(fields)
         if self.copies and at in self.copies:
             fields.update(self.copies[at])
         return fields
@@ -89,22 +82,9 @@ class Requests:
     def replies(self) -> list[bytes]:
         """Each answered request's reply, as JSON on one line."""
         replies = []
-        usual: dict[str, Any] = {}  # filling one dict again is much faster than making each anew
-        some = next(filter(None, self.predictions), None)
-        plain = some is not None and set(map(type, some.probabilities)) == {str}
         for at in range(len(self.predictions)):
-            prediction = self.predictions[at]
             try:
-                if prediction is None or prediction.unsure or self.explained or self.copies:
-                    replies.append(decoding.encode(self.reply(at)))
-                    continue
-                usual["id"] = self.ids[at]
-                usual["label"] = prediction.label
-                usual["probability"] = prediction.probability
-                usual["probabilities"] = prediction.probabilities
-                usual["known"] = prediction.known
-                usual["examples"] = prediction.examples
-                replies.append(decoding.encode_quickly(usual) if plain else decoding.encode(usual))
+                replies.append(decoding.encode(self.reply(at)))
             except BadRecord as error:
                 self.errors[at] = error
                 lines, index = self.messages.lines, self.places[at]

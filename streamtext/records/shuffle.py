@@ -114,7 +114,8 @@ def shuffled(
 
 def _rows(batch: Batch) -> Iterator[_Row]:
     count = len(batch.texts)
-    origins = [batch.trace(i)[0] for i in range(count)] if batch.trace else [None] * count
+    origins = [batch.origin_and_record(i)[0] for i in range(count)]
+    origins = [origin and str(origin) for origin in origins]  # marshal takes no subclass
     return zip(batch.texts, batch.labels, batch.weights or [1.0] * count, origins, strict=True)
 
 

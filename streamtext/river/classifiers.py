@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Self
 from river import base
 
 from streamtext.errors import ConfigError
-from streamtext.models.drift.adaptive import Adaptive
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.river.documents import document_of
@@ -13,6 +12,8 @@ from streamtext.text.features import Features
 
 
 class _Adapter(base.Estimator):
+    """A streamtext model behind River's estimator interface."""
+
     _algorithm: ClassVar[str]
 
     def __init__(
@@ -28,16 +29,18 @@ class _Adapter(base.Estimator):
         """An estimator that goes on with `model`, for example one from `streamtext.load`."""
         if model.algorithm != cls._algorithm:
             raise ConfigError(f"{cls.__name__} cannot wrap a {model.algorithm} model")
-        adapt = {"adapt": model.detector} if isinstance(model, Adaptive) else {}
+        adapt = {"adapt": model.detector} if model.detector else {}
         estimator = cls(model.features, on, **model.settings, **adapt)
         estimator.model = model
         return estimator
 
     def _more_tags(self) -> set[str]:
-        return set() if self.model._signed else {base.tags.POSITIVE_INPUT}
+        return set() if self.model._pipeline.scanner.allow_negative else {base.tags.POSITIVE_INPUT}
 
 
 class _Classifier(_Adapter, base.Classifier):
+    """An adapter for a model that gives one label."""
+
     @property
     def _multiclass(self) -> bool:
         return True

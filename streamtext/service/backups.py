@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from streamtext.engine import Engine
-from streamtext.engine.pacing import uninterrupted
+from streamtext.engine.tasks import uninterrupted
 from streamtext.errors import ConfigError, SnapshotError
 from streamtext.service.backup_store import BackupStore
 from streamtext.snapshot import Positions, SnapshotFile

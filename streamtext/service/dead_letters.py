@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 import shutil
 import time
 from contextlib import suppress
@@ -11,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from streamtext.engine import Rejected
-from streamtext.engine.pacing import uninterrupted
+from streamtext.engine.tasks import uninterrupted
 from streamtext.errors import SnapshotError, StreamtextError
 from streamtext.records import decoding
 from streamtext.records.rejects import line_of
+from streamtext.stream.batch import TopicOrigin
 
 if TYPE_CHECKING:
     from streamtext.kafka.writer import OutgoingMessages, Writer
@@ -30,11 +30,10 @@ _RETRY_S = 10.0
 MAX_BYTES = 32_000_000
 """The default size of the file, past which records that a topic still holds are not copied."""
 
-_TOPIC_ORIGIN = re.compile(r"[\w.-]+:[0-9]+:[0-9]+")
-_JOURNAL_ORIGIN = re.compile("journal:[0-9a-f]{12}:")
-
 
 class Letter(NamedTuple):
+    """A bad record on its way to the topic or the file."""
+
     origin: str
     reason: str
     line: bytes
@@ -42,7 +41,7 @@ class Letter(NamedTuple):
 
     def shortened(self) -> "Letter":
         """Without the record, if that can be read again from its topic."""
-        if not _TOPIC_ORIGIN.fullmatch(self.origin) or _JOURNAL_ORIGIN.match(self.origin):
+        if not isinstance(self.origin, TopicOrigin):
             return self
         fields = {"origin": self.origin, "reason": self.reason}
         return self._replace(line=decoding.encode(fields) + b"\n")
@@ -143,12 +142,11 @@ class DeadLetters:
 def _pack(outgoing: "OutgoingMessages", origin: str, line: bytes) -> bool:
     """Returns whether the letter fits whole."""
     key = origin.encode()
-    partition = outgoing.partition_for(key)
-    if not outgoing.add(partition, [(key, line.rstrip(), ())]):
+    if outgoing.place(key, (key, line.rstrip(), ())):
         return True
     letter = decoding.decode_exactly(line[: line.index(b',"record":')] + b"}")
     start = line[line.index(b',"record":') + 10 :][: outgoing.room // 8].decode(errors="ignore")
-    outgoing.add(partition, [(key, decoding.encode(letter | {"record_start": start}), ())])
+    outgoing.place(key, (key, decoding.encode(letter | {"record_start": start}), ()))
     return False
 
 

@@ -7,17 +7,22 @@ meanwhile shares the next write, so the number of fsyncs does not grow with the 
 import asyncio
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 from streamtext.engine import Engine, Rejected
-from streamtext.engine.pacing import uninterrupted
+from streamtext.engine.tasks import uninterrupted
 from streamtext.errors import ConfigError, SourceError
 from streamtext.models.settings import MAX_WEIGHT
 from streamtext.records import ExampleParser, Layout, Messages
+from streamtext.records.messages import Keyed, at_line
 from streamtext.service.journal_files import Entry, JournalFiles
 from streamtext.snapshot import Positions, Span
+from streamtext.stream.batch import Batch, BatchResult, Origin, position_of
 
 log = logging.getLogger("streamtext")
 
@@ -27,12 +32,15 @@ _STALLED_S = 300.0
 
 
 class _Submission(NamedTuple):
+    """One caller's messages, the batch that they were parsed as, and where its answer goes."""
+
     messages: list[bytes]
+    batch: Batch
     refused: asyncio.Future[Mapping[int, Rejected]]
 
 
 class Journal:
-    """Use it with `async with`, inside an engine whose snapshot lock then guards it too."""
+    """A source that HTTP writes to. Enter it inside an engine, whose snapshot lock guards it."""
 
     def __init__(self, engine: Engine, layout: Layout) -> None:
         if engine.checkpoints is None:
@@ -44,6 +52,7 @@ class Journal:
         self._files = JournalFiles(engine.checkpoints.file.sibling("journal"))
         self._waiting: asyncio.Queue[_Submission] = asyncio.Queue()
         self._unwritten = 0
+        self._group: list[_Submission] = []  # those being written and learned
         self._stopped = False
         self._busy_since: float | None = None
 
@@ -74,46 +83,52 @@ class Journal:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._stop([])
+        self._stop()
         self._files.close()
 
-    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
-        """Returns once the (key, compact JSON) messages are on disk and learned.
-
-        Gives those that the model refused, by index.
-        """
+    async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
+        """As `Backend.submit`. It returns once the messages are on disk and learned."""
         if self._stopped:
             raise SourceError("the service is stopping")
         refused = asyncio.get_running_loop().create_future()
-        submission = _Submission([value for _, value in messages], refused)
+        submission = _Submission([value for _, value in messages], batch, refused)
         self._unwritten += len(messages)
         self._waiting.put_nowait(submission)
         return await submission.refused
 
     async def run(self) -> None:
         """Learn what the snapshot lacks, and then each submission, until cancelled."""
-        group: list[_Submission] = []
         try:
-            await self._replay()
-            self.caught_up.set()
-            while True:
-                group = [await self._waiting.get()]
-                size = len(group[0].messages)
-                while not self._waiting.empty() and size < _WRITE_MESSAGES:
-                    group.append(self._waiting.get_nowait())
-                    size += len(group[-1].messages)
-                self._busy_since = time.monotonic()
-                await uninterrupted(self._commit(group))
-                self._busy_since = None
+            await self._engine.follow(self)
         finally:
-            self._stop(group)
+            self._stop()
 
-    async def _replay(self) -> None:
-        if behind := self._files.end - self._position:
+    async def batches(self, positions: Positions) -> AsyncIterator[Batch]:
+        source, position = self._source, positions.next(self._source) or 0
+        if behind := self._files.end - position:
             log.info("learning %s messages from %s", f"{behind:,}", self._files.folder)
-        runs = self._unlearned(self._position, self._engine.positions.mark(self._source))
-        while run := await uninterrupted(asyncio.to_thread(next, runs, None)):
-            await self._learn(run)
+        entries = self._unlearned(position, positions.mark(source))
+        while entry := await uninterrupted(asyncio.to_thread(next, entries, None)):
+            origins = partial(at_line, source, range(entry.start, entry.end))
+            batch = self._parser.parse(Messages(entry.messages, origins))
+            yield batch._replace(spans=[Span(source, entry.start, entry.end, entry.checksum)])
+        self.caught_up.set()
+        while True:
+            self._busy_since = None
+            self._group = group = [await self._waiting.get()]
+            messages = list(group[0].messages)
+            while not self._waiting.empty() and len(messages) < _WRITE_MESSAGES:
+                group.append(self._waiting.get_nowait())
+                messages += group[-1].messages
+            self._busy_since = time.monotonic()
+            try:
+                written = await uninterrupted(asyncio.to_thread(self._files.append, messages))
+            except SourceError as error:
+                _fail(group, error)
+                continue
+            finally:
+                self._unwritten -= len(messages)
+            yield _joined(group, Span(source, written.start, written.end, written.checksum))
 
     def _unlearned(self, position: int, mark: object) -> Iterator[Entry]:
         """The entries from `position` on, with short ones joined."""
@@ -128,33 +143,6 @@ class Journal:
                 yield Entry(entry.end - len(messages), messages, entry.checksum)
                 messages = []
 
-    async def _commit(self, group: list[_Submission]) -> None:
-        messages = [message for submission in group for message in submission.messages]
-        try:
-            entry = await asyncio.to_thread(self._files.append, messages)
-        except SourceError as error:
-            _fail(group, error)
-            return
-        finally:
-            self._unwritten -= len(messages)
-        refused = await self._learn(entry)
-        start = entry.start
-        for own, future in group:
-            if not future.done():
-                indexes = range(len(own) if refused else 0)
-                future.set_result({i: refused[start + i] for i in indexes if start + i in refused})
-            start += len(own)
-
-    async def _learn(self, entry: Entry) -> dict[int, Rejected]:
-        """Returns what the model refused, by the message's number."""
-        source = self._source
-        batch = self._parser.parse(
-            Messages(entry.messages, lambda index: f"{source}:{entry.start + index}")
-        )
-        batch.spans = [Span(source, entry.start, entry.end, entry.checksum)]
-        await self._engine.apply(batch)
-        return {int(str(each.origin).rpartition(":")[2]): each for each in batch.rejected}
-
     async def _trim(self, saved: Positions) -> None:
         """Keep what the oldest snapshot lacks, since a damaged one is replaced by an earlier."""
 
@@ -164,17 +152,56 @@ class Journal:
 
         await asyncio.to_thread(trim)
 
-    def _stop(self, group: list[_Submission]) -> None:
+    def _stop(self) -> None:
         self._stopped = True
         while not self._waiting.empty():
-            group.append(self._waiting.get_nowait())
-        _fail(group, SourceError("the service is stopping"))
+            self._group.append(self._waiting.get_nowait())
+        _fail(self._group, SourceError("the service is stopping"))
 
     def _mismatch(self, how: str) -> SourceError:
         return SourceError(
             f"{self._checkpoints.file.path} {how} {self._files.folder}. Put back the snapshot "
             "that belongs with that folder, or move the folder away to go on without it"
         )
+
+
+def _joined(group: list[_Submission], span: Span) -> Batch:
+    """The submissions' batches as one, with the journal's origins. It answers them once applied."""
+    batches = [each.batch for each in group]
+    starts = list(accumulate((len(each.messages) for each in group), initial=span.start))
+    firsts = list(accumulate((len(batch.texts) for batch in batches), initial=0))
+
+    def moved(origin: str | None, n: int) -> Origin:
+        return Origin(span.source, starts[n] + position_of(origin))
+
+    def trace(index: int) -> tuple[Origin, object]:
+        n = bisect_right(firsts, index) - 1
+        origin, record = batches[n].origin_and_record(index - firsts[n])
+        return moved(origin, n), record
+
+    def answer(result: BatchResult) -> None:
+        refused: list[dict[int, Rejected]] = [{} for _ in group]
+        for each in result.rejected:
+            n = bisect_right(starts, position_of(each.origin)) - 1
+            refused[n][position_of(each.origin) - starts[n]] = each
+        for submission, own in zip(group, refused, strict=True):
+            if not submission.refused.done():
+                submission.refused.set_result(own)
+
+    return Batch(
+        [text for batch in batches for text in batch.texts],
+        [label for batch in batches for label in batch.labels],
+        [batch.weight(n) for batch in batches for n in range(len(batch.texts))],
+        [
+            (firsts[n] + place, each._replace(origin=moved(each.origin, n)))
+            for n, batch in enumerate(batches)
+            for place, each in batch.corrections
+        ],
+        [r._replace(origin=moved(r.origin, n)) for n, b in enumerate(batches) for r in b.rejected],
+        [span],
+        trace,
+        on_applied=answer,
+    )
 
 
 def _fail(group: list[_Submission], error: SourceError) -> None:

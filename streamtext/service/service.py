@@ -10,23 +10,24 @@ from typing import TYPE_CHECKING, NoReturn
 
 from streamtext.base.plugins import Plugin
 from streamtext.engine import Engine, Rejected
-from streamtext.engine.pacing import uninterrupted
-from streamtext.engine.tasks import together
+from streamtext.engine.tasks import together, uninterrupted
 from streamtext.errors import ConfigError, SourceError
 from streamtext.kafka import Cluster, Topics
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout
+from streamtext.records.messages import Keyed
 from streamtext.service.backups import Backups
 from streamtext.service.dead_letters import MAX_BYTES, DeadLetters
 from streamtext.service.journal import Journal
 from streamtext.service.status import Status
 from streamtext.storage.files import KEEP
+from streamtext.stream.batch import Batch
 from streamtext.web import WebSettings, serving
 from streamtext.web.latency import Latency
 
 if TYPE_CHECKING:
-    from streamtext.kafka.clients import Health
+    from streamtext.kafka.health import Health
     from streamtext.kafka.source.training_topic import TrainingTopic
     from streamtext.kafka.worker.worker import Worker
 
@@ -125,11 +126,11 @@ class Service:
         found = [*causes, self._dead_letters.error or self.engine.checkpoints.error]
         return [str(cause) for cause in [*found, self._backups and self._backups.error] if cause]
 
-    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
-        """Add (key, JSON value) messages to the training source. Returns the refused, by index."""
+    async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
+        """As `Backend.submit`."""
         if self._feed is None:
             raise SourceError("the service has not started")
-        return await self._feed.submit(messages)
+        return await self._feed.submit(messages, batch)
 
     async def run(self) -> None:
         """Saves when it is cancelled, and also before it raises."""

@@ -15,10 +15,7 @@ from typing import Any
 
 from streamtext.base.buffers import yield_gil
 from streamtext.base.lazy_list import LazyList
-from streamtext.errors import BadRecord, ConfigError, DamagedSnapshot, SnapshotError
-from streamtext.models.model import Model
-from streamtext.models.recipe import Recipe, require_agreement
-from streamtext.models.settings import Settings
+from streamtext.errors import DamagedSnapshot, SnapshotError
 from streamtext.storage.positions import Positions
 
 FORMAT_VERSION = 2
@@ -171,35 +168,3 @@ def positions_in(data: mmap) -> Positions:
     """A document's positions, read from its end and not verified."""
     start = data.rfind(_CONTEXT) + len(_CONTEXT)
     return Positions(json.loads(data[start : data.find(b",\n", start)]).get("positions", {}))
-
-
-def restore(state: dict[str, Any], into: Model | Recipe, name: str) -> Model:
-    """Fill a new model from `state`, or have a recipe build it."""
-    try:
-        if isinstance(into, Recipe):
-            model = into.restore(state)
-        else:
-            model = into
-            require_agreement(model, state)
-            # The default cap is nobody's choice, so it must not cost features.
-            if not model.restore(state) and model.settings["max_bytes"] == Settings.max_bytes:
-                raise ConfigError(
-                    "it does not fit under the default memory cap; make the model with "
-                    f"max_bytes={state['settings']['max_bytes']}, or pass load(path)"
-                )
-        Positions(model.attachments.get("positions", {}))
-    except ConfigError as error:
-        raise ConfigError(f"{name}: {error}") from None
-    except BadRecord as error:
-        raise SnapshotError(f"{name} cannot be loaded: {error}") from None
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise SnapshotError(f"{name} is not a valid snapshot: {error!r}") from error
-    model.checksum = state["checksum"]
-    return model

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from streamtext.errors import ConfigError, DamagedSnapshot, SnapshotError
-from streamtext.models.model import Model
-from streamtext.models.recipe import Recipe
 from streamtext.storage import document, lock
 from streamtext.storage.positions import Positions
 
@@ -66,23 +64,6 @@ class SnapshotFile:
         self.abandon()
         self._held.close()
 
-    def open(self, start: Model | Recipe) -> Model:
-        """The model to go on with: the saved one if there is one, else `start`.
-
-        A model that is passed in is filled in place.
-        """
-        state = self.read()
-        if state is None:
-            return start.build() if isinstance(start, Recipe) else start
-        if not isinstance(start, Recipe) and (start.labels or start.checksum):
-            if start.checksum == state["checksum"]:
-                return start
-            raise ConfigError(
-                f"{self.path} exists, and the model has learned other examples; one would be lost. "
-                "Pass a new model to restore the snapshot, or another path to keep the model"
-            )
-        return document.restore(state, start, str(self.path))
-
     def read(self) -> dict[str, Any] | None:
         """The newest good state; None if there is no snapshot. A damaged file is kept aside."""
         try:
@@ -105,16 +86,6 @@ class SnapshotFile:
             raise DamagedSnapshot(
                 f"{damage}, and no earlier snapshot is good; move it away to start afresh"
             ) from None
-
-    def save(self, model: Model, *, sample: bool = True) -> None:
-        """Write a whole snapshot at once."""
-        for old in retired_models(model):
-            self.write(document.Encoding(old.state(sample=sample)))
-            self.retire()
-        encoding = document.Encoding(model.state(sample=sample))
-        self.write(encoding)
-        self.commit()
-        model.checksum = encoding.checksum
 
     def write(self, pieces: Iterable[bytes]) -> None:
         """Append to the next snapshot, which stays a draft until `commit` or `retire`."""
@@ -199,16 +170,6 @@ class SnapshotFile:
             raise SnapshotError(
                 f"cannot write {self.path}: {error.strerror}; the last snapshot is unchanged"
             ) from error
-
-
-def retired_models(model: Model) -> Iterator[Model]:
-    """The replaced models to write, oldest first. Each leaves the list once the loop is past it."""
-    while model.retired:
-        oldest = model.retired[0]
-        if len(model.retired) <= RETIRED:
-            yield oldest
-        with contextlib.suppress(ValueError):
-            model.retired.remove(oldest)
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from streamtext.errors import SourceError
-from streamtext.models.model import Model
 
 
 class Span(NamedTuple):
@@ -30,7 +29,8 @@ class Positions:
                 _require_range(start, end)
 
     @classmethod
-    def of(cls, model: Model) -> "Positions":
+    def of(cls, model: Any) -> "Positions":
+        """Those among a model's attachments."""
         return cls(model.attachments.setdefault("positions", {}))
 
     def __iter__(self) -> Iterator[str]:

@@ -1,13 +1,43 @@
-"""What a source hands to a model: examples and corrections in order, and what it set aside."""
+"""What a source hands over: examples and corrections in order, and what it set aside."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from streamtext.errors import BadRecord
+from streamtext.models.core.validation import Validator
 from streamtext.models.model import Model
 from streamtext.models.results import Outcomes
+from streamtext.storage.positions import Span
 from streamtext.text.documents import Document
+
+
+class Origin(str):
+    """Where a record came from. It reads as SOURCE:POSITION, and has those two as attributes."""
+
+    __slots__ = ("position", "source")
+    source: str
+    position: int
+
+    def __new__(cls, source: str, position: int) -> Self:
+        origin = super().__new__(cls, f"{source}:{position}")
+        origin.source, origin.position = source, position
+        return origin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.source, self.position)
+
+
+class TopicOrigin(Origin):
+    """A partition, as TOPIC:NUMBER, and an offset, at which the record can be read again."""
+
+    __slots__ = ()
+
+
+def position_of(origin: str | None) -> int:
+    """For a record that is known to have an `Origin`."""
+    assert isinstance(origin, Origin)
+    return origin.position
 
 
 class Example(NamedTuple):
@@ -39,7 +69,7 @@ class Correction(NamedTuple):
     origin: str | None = None
     record: object = None
 
-    def apply(self, model: Model) -> None:
+    def apply(self, model: Model | Validator) -> None:
         if self.action == "unlearn":
             model.unlearn(self.text, self.label, self.weight)
         elif self.action == "relabel":
@@ -49,24 +79,67 @@ class Correction(NamedTuple):
         else:
             raise BadRecord("the action must be unlearn, relabel or drop_label", "action")
 
+    def rejection(self, error: BadRecord) -> Rejected:
+        return Rejected(error.reason, str(error), self.origin, self.record)
+
 
 @dataclass
-class Batch:
-    """A snapshot shows a model with all of a batch or none of it."""
+class BatchResult:
+    """What became of a batch: how much the model took, and what it or the source set aside."""
 
-    texts: list[Any] = field(default_factory=list)
-    labels: list[Any] = field(default_factory=list)
-    weights: list[Any] | None = None
-    corrections: list[tuple[int, Correction]] = field(default_factory=list)
-    """Each with the number of the batch's examples that come before it."""
+    examples: int = 0
+    corrections: int = 0
     rejected: list[Rejected] = field(default_factory=list)
-    """What the source could not read. Learning adds what the model refuses."""
-    spans: list[Any] = field(default_factory=list)
-    """The `Span`s of sources that the batch covers, its rejected records included."""
+
+
+class Batch(NamedTuple):
+    """Examples as parallel lists. A snapshot shows a model with all of a batch or none of it."""
+
+    texts: list[Any] = []  # noqa: RUF012 (a batch's lists are never changed)
+    labels: list[Any] = []  # noqa: RUF012
+    weights: list[Any] | None = None
+    corrections: Sequence[tuple[int, Correction]] = ()
+    """Each with the number of the batch's examples that come before it."""
+    rejected: Sequence[Rejected] = ()
+    """What the source could not read."""
+    spans: Sequence[Span] = ()
+    """The ranges of sources that the batch covers, its rejected records included."""
     trace: Callable[[int], tuple[str | None, object]] | None = None
     """The origin and the raw record of the example at an index."""
+    ids: list[Any] | None = None
+    """Each example's id, if the source gives them."""
+    columns: Mapping[str, list[Any]] = {}
+    """Further fields that were asked for: a value or None for each example."""
+    skipped: int = 0
+    """How many records were left out on purpose, as by the label map."""
+    unordered: bool = False
+    """Whether a correction may come before its example, as from a topic. It then waits."""
+    caught_up: bool = False
+    """Whether the source has nothing more for now."""
+    parse: Callable[[], "Batch"] | None = None
+    """If the records are not parsed yet, so that another process can: gives the real batch."""
+    on_applied: Callable[[BatchResult], object] | None = None
+    """Told once the model and its positions have the batch."""
 
-    def runs(self) -> Iterator[range | Correction]:
+    def parsed(self) -> "Batch":
+        return self if self.parse is None else self.parse()._replace(spans=self.spans)
+
+    def take(self, indexes: Sequence[int]) -> "Batch":
+        """Just the examples at `indexes`."""
+
+        def some(column: Any) -> Any:
+            return None if column is None else [column[index] for index in indexes]
+
+        return Batch(
+            some(self.texts),
+            some(self.labels),
+            some(self.weights),
+            trace=lambda index: self.origin_and_record(indexes[index]),
+            ids=some(self.ids),
+            columns={name: some(column) for name, column in self.columns.items()},
+        )
+
+    def parts(self) -> Iterator[range | Correction]:
         """The corrections, and the ranges of examples between them, in order."""
         start = 0
         for place, correction in self.corrections:
@@ -77,27 +150,37 @@ class Batch:
         if len(self.texts) > start:
             yield range(start, len(self.texts))
 
-    def learn(self, model: Model, run: range | Correction, test: bool) -> Outcomes | None:
-        """Learn one run or part of one. Returns its outcomes, if it has examples to `test` on."""
-        if isinstance(run, Correction):
-            try:
-                run.apply(model)
-            except BadRecord as error:
-                self.rejected.append(Rejected(error.reason, str(error), run.origin, run.record))
-            return None
-        part = slice(run.start, run.stop)
+    def weight(self, index: int) -> Any:
+        return 1.0 if self.weights is None else self.weights[index]
 
-        def reject(index: int, error: BadRecord) -> None:
-            index += part.start
-            example = Example(self.texts[index], self.labels[index])
-            origin, record = self.trace(index) if self.trace else (None, example)
-            self.rejected.append(Rejected(error.reason, str(error), origin, record))
+    def origin_and_record(self, index: int) -> tuple[str | None, object]:
+        if self.trace is None:
+            return None, Example(self.texts[index], self.labels[index])
+        return self.trace(index)
 
-        learn = model.test_then_learn if test else model.learn_many
-        weights = None if self.weights is None else self.weights[part]
-        return learn(self.texts[part], self.labels[part], weights, on_error=reject)
+    def rejection(self, index: int, error: BadRecord) -> Rejected:
+        return Rejected(error.reason, str(error), *self.origin_and_record(index))
+
+    def learn(
+        self, model: Model, part: range, test: bool, reject: Callable[[Rejected], object]
+    ) -> Outcomes | None:
+        """Learn a range of the examples. Returns their outcomes, if it is to `test` on them."""
+        start, stop = part.start, part.stop
+        return (model.test_then_learn if test else model.learn_many)(
+            self.texts[start:stop],
+            self.labels[start:stop],
+            None if self.weights is None else self.weights[start:stop],
+            on_error=lambda index, error: reject(self.rejection(start + index, error)),
+        )
 
     def teach(self, model: Model) -> None:
-        """Learn the whole batch at once."""
-        for run in self.runs():
-            self.learn(model, run, False)
+        """Learn a file's batch with no session. What the model refuses joins `rejected`."""
+        rejected = self.rejected if isinstance(self.rejected, list) else []
+        for part in self.parts():
+            if isinstance(part, range):
+                self.learn(model, part, False, rejected.append)
+                continue
+            try:
+                part.apply(model)
+            except BadRecord as error:
+                rejected.append(part.rejection(error))

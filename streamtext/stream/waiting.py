@@ -8,12 +8,12 @@ import time
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.models.model import Model
+from streamtext.models.model import WAITING, Model
 from streamtext.stream.batch import Correction, Rejected
 
 MOST = 10_000
 """How many may wait. Past it, or past `_MOST_CHARACTERS` of text, the oldest are given up."""
-PATIENCE_S = 5.0
+REPORT_AFTER_S = 5.0
 """How long one waits in a source that is read to its end before it is reported."""
 
 _MOST_CHARACTERS = 10_000_000
@@ -28,12 +28,12 @@ class WaitingCorrections:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._examples_at_retry = -1
-        self._characters = sum(len(str(entry[1])) for entry in self._entries)
+        self._changes = 1  # to the model since they were last tried
+        self.characters = sum(len(str(entry[1])) for entry in self._entries)
 
     @property
     def _entries(self) -> list[list[Any]]:
-        entries: list[list[Any]] = self._model.attachments.get("waiting", [])
+        entries: list[list[Any]] = self._model.attachments.get(WAITING, [])
         return entries
 
     def __len__(self) -> int:
@@ -41,21 +41,20 @@ class WaitingCorrections:
 
     def add(self, correction: Correction) -> list[Rejected]:
         """Returns those that are given up to make room."""
-        entries = self._model.attachments.setdefault("waiting", [])
+        entries = self._model.attachments.setdefault(WAITING, [])
         entries.append([*correction[:-1], time.time()])
-        self._characters += len(str(correction.text))
+        self.characters += len(str(correction.text))
         given_up = []
-        while len(entries) > MOST or self._characters > _MOST_CHARACTERS:
+        while len(entries) > MOST or self.characters > _MOST_CHARACTERS:
             entry = entries.pop(0)
-            self._characters -= len(str(entry[1]))
+            self.characters -= len(str(entry[1]))
             given_up.append(_rejected(entry, "and too many corrections wait for theirs"))
         return given_up
 
-    @property
-    def due(self) -> bool:
-        """Whether enough has been learned to try them again."""
-        learned = abs(self._model.examples - self._examples_at_retry)
-        return bool(self._entries) and learned >= _EXAMPLES_PER_RETRY * len(self._entries)
+    def is_due(self, changes: int, caught_up: bool) -> bool:
+        """Whether to try them again, after so many more examples and corrections."""
+        self._changes += changes
+        return self._changes >= (1 if caught_up else _EXAMPLES_PER_RETRY * len(self))
 
     def retry(self) -> int:
         """Apply those whose examples have come. Returns how many that was."""
@@ -66,8 +65,8 @@ class WaitingCorrections:
             if len(left) == len(entries):
                 break
             entries[:] = left
-        self._examples_at_retry = self._model.examples
-        self._characters = sum(len(str(entry[1])) for entry in entries)
+        self._changes = 0
+        self.characters = sum(len(str(entry[1])) for entry in entries)
         return before - len(entries)
 
     def _applies(self, entry: list[Any]) -> bool:
@@ -77,11 +76,11 @@ class WaitingCorrections:
             return False
         return True
 
-    def overdue(self, patience_s: float) -> list[Rejected]:
-        """Those that have waited so long and were not reported before. They go on waiting."""
+    def overdue(self) -> list[Rejected]:
+        """Those that have waited long and were not reported before. They go on waiting."""
         found = []
         for entry in self._entries:
-            if entry[-1] is not None and entry[-1] + patience_s <= time.time():
+            if entry[-1] is not None and entry[-1] + REPORT_AFTER_S <= time.time():
                 entry[-1] = None
                 found.append(_rejected(entry, "so far; the correction waits for it"))
         return found

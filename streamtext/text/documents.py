@@ -35,6 +35,11 @@ def unpack(document: object) -> tuple[str, list[tuple[str, float]]]:
     raise BadRecord(f"the text must be a string, not {kind_of(document)}", "text")
 
 
+def text_of(document: Any) -> Any:
+    """A record's document without its metadata."""
+    return document[0] if type(document) is tuple else document
+
+
 def kind_of(value: object) -> str:
     """A value's type, for a message that must not quote the value."""
     return "null" if value is None else type(value).__name__

@@ -21,7 +21,8 @@ cdef class Scanner:
     cdef Tokens tokens
     cdef Vector vector
     cdef Py_ssize_t ngrams, sequence
-    cdef bint once, allow_negative, reading
+    cdef readonly bint allow_negative
+    cdef bint once, reading
     cdef unsigned long long hashed
     cdef list values
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import orjson
 from aiohttp import web
 
 from streamtext.errors import BadRecord
@@ -12,20 +11,19 @@ from streamtext.kafka.keys import text_key
 from streamtext.models.core.label_rule import text_of
 from streamtext.records import ExampleParser, Messages, RequestParser, decoding
 from streamtext.records.fields import Field
-from streamtext.stream.batch import Batch, Rejected
+from streamtext.records.messages import submitted
+from streamtext.stream.batch import Batch, Rejected, position_of
+from streamtext.text import documents
 from streamtext.version import VERSION
 from streamtext.web import openapi
 from streamtext.web.backend import Backend
 from streamtext.web.bodies import MOST_MESSAGES, BodyBudget
 from streamtext.web.guards import JSON, Refusal
-from streamtext.web.screening import screen
 
 _UNREADABLE = ("json", "encoding", "binary", "too_deep")
 _MOST_PROBABILITIES = 1_000_000
 _PROBABILITY_BYTES = 30
 _MOST_LISTED = 100
-_PLAIN_BYTES = 16 << 10
-_PLAIN_IDS = (str, int, type(None))
 _NO_POST = b'{"id":null,"error":"the message has no text"}'
 
 
@@ -34,6 +32,8 @@ def reply(value: object) -> web.Response:
 
 
 class Api:
+    """The handlers of the routes for programs."""
+
     def __init__(self, backend: Backend, budget: BodyBudget) -> None:
         self.budget = budget
         self._backend = backend
@@ -43,8 +43,6 @@ class Api:
         # A body is JSON, has no Kafka key or headers, and is always due a reply.
         text, label, named = map(Field, (layout.text_field, layout.label_field, layout.id_field))
         self._teachable = not (layout.format == "text" or text.outside or label.outside)
-        self._usual_fields = (text.name, named.name) == ("text", "id") and not layout.copy_fields
-        self._usual_fields &= layout.features_field not in ("text", "id")
         self._requests = RequestParser(
             replace(
                 layout,
@@ -75,12 +73,6 @@ class Api:
 
     async def predict(self, request: web.Request) -> web.Response:
         body = self.budget.arrived(request) or await self.budget.wait(request)
-        if self._usual_fields and (plain := _plain_request(body)):
-            try:
-                answer = await self._engine.predict(plain[1])
-            except BadRecord as error:
-                raise self._bad(error, id=plain[0]) from None
-            return reply({"id": plain[0], **answer.as_dict()})
         message = body if body.startswith(b"{") else self._decode(body)
         if type(message) is list:
             return await self._predict_many(message, len(body))
@@ -125,24 +117,23 @@ class Api:
             )
         messages = sent if type(sent) is list else [sent]
         with self.budget.holding(size):
-            await self._engine.ready()
-            batch = self._examples.parse(Messages(messages, str))
-            screen(batch, self._engine.model)
-            if batch.rejected:
-                self._engine.rejections.by_reason.update(each.reason for each in batch.rejected)
-                raise _refusal(422, {int(str(r.origin)): r for r in batch.rejected}, sent, 0)
+            batch = self._examples.parse(submitted(messages))
+            if rejected := await self._engine.check(batch):
+                self._engine.rejections.by_reason.update(each.reason for each in rejected)
+                raise _refusal(422, {position_of(each.origin): each for each in rejected}, sent, 0)
+            keys, skipped = _keys(batch), batch.skipped
+            if len(keys) < len(messages):  # skipped ones are not written, and so have no index
+                batch = self._examples.parse(submitted([messages[index] for index in keys]))
             try:
-                keyed = [(key, decoding.encode(messages[index])) for index, key in _keys(batch)]
+                keyed = [(key, decoding.encode(messages[index])) for index, key in keys.items()]
             except BadRecord as error:
                 raise self._bad(error) from None
-            refused = await self._backend.submit(keyed) if keyed else {}
+            refused = await self._backend.submit(keyed, batch) if keyed else {}
         if refused:
-            places = [index for index, _ in _keys(batch)]
-            by_place = {places[index]: rejected for index, rejected in refused.items()}
+            places = list(keys)
+            by_place = {places[index]: each for index, each in refused.items()}
             raise _refusal(409, by_place, sent, len(keyed) - len(refused))
-        return reply(
-            {"learned": len(keyed)} | ({"skipped": batch.skipped} if batch.skipped else {})
-        )
+        return reply({"learned": len(keyed)} | ({"skipped": skipped} if skipped else {}))
 
     async def model(self, _: web.Request) -> web.Response:
         await self._engine.ready()
@@ -168,30 +159,18 @@ class Api:
         return reply(openapi.describe(self._backend.layout))
 
 
-def _plain_request(body: bytes) -> tuple[str | int | None, str] | None:
-    """The id and text of a short request with nothing else in it, which needs no parser."""
-    if len(body) > _PLAIN_BYTES or not body.startswith(b"{"):
-        return None
-    try:
-        message = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        return None
-    text, named = message.pop("text", None), message.pop("id", None)
-    if message or type(text) is not str or type(named) not in _PLAIN_IDS:
-        return None
-    return named, text
-
-
-def _keys(batch: Batch) -> list[tuple[int, bytes]]:
-    """Each message's index and key. By text, so that a correction follows its example in Kafka."""
-    assert batch.trace is not None
-    found = [(batch.trace(index)[0], text) for index, text in enumerate(batch.texts)]
-    found += [(correction.origin, correction.text) for _, correction in batch.corrections]
-    return sorted([(int(str(origin)), _key(document)) for origin, document in found])
-
-
-def _key(document: Any) -> bytes:
-    return text_key(document[0] if type(document) is tuple else document)
+def _keys(batch: Batch) -> dict[int, bytes | None]:
+    """By index, for each message that is not skipped. A correction gets its example's key."""
+    keys: dict[int, bytes | None] = {
+        position_of(batch.origin_and_record(index)[0]): text_key(documents.text_of(document))
+        for index, document in enumerate(batch.texts)
+    }
+    for _, each in batch.corrections:
+        everywhere = each.action == "drop_label"
+        keys[position_of(each.origin)] = (
+            None if everywhere else text_key(documents.text_of(each.text))
+        )
+    return dict(sorted(keys.items()))
 
 
 def _refusal(status: int, bad: Mapping[int, Rejected], sent: Any, learned: int) -> Refusal:

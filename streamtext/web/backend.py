@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from streamtext.engine import Engine, Rejected
-from streamtext.records import ExampleParser, Layout, Messages
+from streamtext.records import Layout
+from streamtext.records.messages import Keyed
+from streamtext.stream.batch import Batch, position_of
 from streamtext.web.latency import Latency
 
 
 class Backend(Protocol):
+    """A service, or an engine alone."""
+
     @property
     def engine(self) -> Engine: ...
 
@@ -33,8 +37,8 @@ class Backend(Protocol):
     def lag(self) -> Mapping[str, int]:
         """How many messages wait, by kind of topic: `training`, and perhaps `requests`."""
 
-    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
-        """Add (key, JSON) messages to the training topic; return once they are durable.
+    async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
+        """Add `submitted` messages, parsed as `batch`, to the training topic, durably.
 
         Gives those that the model is known to have refused, by index. Raises a `StreamtextError`
         if they may not be durable.
@@ -51,7 +55,6 @@ class Direct:
         self.engine = engine
         self.layout = layout or Layout()
         self.reply_latency = Latency()
-        self._parser = ExampleParser(self.layout)
 
     def problem(self) -> str | None:
         return None
@@ -59,7 +62,6 @@ class Direct:
     def lag(self) -> Mapping[str, int]:
         return {"training": 0}
 
-    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
-        batch = self._parser.parse(Messages([value for _, value in messages], "message {}".format))
-        await self.engine.apply(batch)
-        return {int(str(each.origin).split()[1]): each for each in batch.rejected}
+    async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
+        result = await self.engine.apply(batch)
+        return {position_of(each.origin): each for each in result.rejected}

@@ -39,6 +39,8 @@ class Refusal(Exception):
 
 
 class Guard:
+    """Checks each request's token, or its host and origin."""
+
     def __init__(self, settings: WebSettings) -> None:
         self._token = settings.token
         self._names = {_name_in(host) for host in settings.hosts} - {""}

@@ -13,6 +13,8 @@ _LABELS_A_POINT = 100
 
 
 class _Totals(NamedTuple):
+    """The engine's counters at one moment."""
+
     clock: float
     learned: int
     answered: int
@@ -21,6 +23,8 @@ class _Totals(NamedTuple):
 
 
 class History:
+    """The points of the live page's charts."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._points: deque[dict[str, Any]] = deque(maxlen=_POINTS)

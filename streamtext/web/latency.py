@@ -10,6 +10,8 @@ _BOUNDS_S = [
 
 
 class Latency:
+    """Counts durations in fixed buckets."""
+
     def __init__(self) -> None:
         self.total_s = 0.0
         self._counts = [0] * (len(_BOUNDS_S) + 1)

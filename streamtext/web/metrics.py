@@ -25,6 +25,8 @@ _MOST_LABELS = 100  # each is a series that Prometheus must keep
 
 
 class Metrics(Collector):
+    """A Prometheus collector for a backend."""
+
     def __init__(
         self, backend: Backend, latencies: Mapping[str, Latency], refused: Mapping[int, int]
     ) -> None:

@@ -31,6 +31,8 @@ _WORDS_REST = 20  # the vocabulary is walked for at most one part in so many of 
 
 
 class Page:
+    """The handlers of the live page's routes."""
+
     def __init__(self, backend: Backend, api: Api, guard: Guard) -> None:
         self.history = History(backend)
         self._backend = backend

@@ -39,6 +39,8 @@ _protocol_log.addFilter(_without_contents)
 
 
 class Server:
+    """An aiohttp application for a backend."""
+
     def __init__(self, backend: Backend, settings: WebSettings) -> None:
         self._backend = backend
         self._settings = settings

@@ -104,6 +104,7 @@ def test_a_worker_that_dies_fails_the_run_and_spoils_no_snapshot(tmp_path):
             int(stat.parent.name)
             for stat in Path("/proc").glob("[0-9]*/stat")
             if parent_of(stat) == process.pid
+            and b"spawn_main" in stat.with_name("cmdline").read_bytes()
         ]
         os.kill(worker, signal.SIGKILL)
         assert process.wait() == 1

@@ -13,7 +13,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import made_up
+from support import made_up, submit
 
 from streamtext import Engine, NaiveBayes, load
 from streamtext.engine import Batch
@@ -78,7 +78,7 @@ class Journalled:
             start = sum(span.end for span in engine.positions.spans())
             assert start >= self.acknowledged
             while part := RECORDS[start : start + self.chance.randint(1, 12)]:
-                await journal.submit([(b"", json.dumps(record).encode()) for record in part])
+                await submit(journal, [(b"", json.dumps(record).encode()) for record in part])
                 start += len(part)
                 if await step():
                     self.acknowledged = start

@@ -7,7 +7,7 @@ import pytest
 from support import made_up
 
 from streamtext import Engine, NaiveBayes, load
-from streamtext.engine import Batch
+from streamtext.engine import Batch, stalls
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.drift.adaptive import Adaptive
 from streamtext.models.recipe import Recipe
@@ -80,7 +80,7 @@ async def test_without_metrics_a_due_refit_does_not_keep_learning_in_a_thread():
     texts, labels = made_up(3000, range(100))
     engine = Engine(NaiveBayes(), metrics=False)
     engine.model.learn_many(texts, labels)
-    assert engine.model.may_stall(0)
+    assert stalls.answer_may_stall(engine.model)
     await engine.learn(texts[0], labels[0])
-    assert not engine.model.may_stall(len(texts[1]), labels[1:2], test=False)
-    assert engine.model.may_stall(0)  # learning has not paid for the refit
+    assert not stalls.learning_may_stall(engine.model, len(texts[1]), labels[1:2], test=False)
+    assert stalls.answer_may_stall(engine.model)  # learning has not paid for the refit

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from streamtext.engine.pacing import Pacer, uninterrupted
+from streamtext.engine.pacing import Pacer
+from streamtext.engine.tasks import uninterrupted
 
 
 async def test_work_is_finished_when_a_task_or_a_callback_cancels_everything():
@@ -58,7 +59,7 @@ async def test_the_works_own_timeouts_and_task_groups_fire():
 async def test_background_work_gives_way_for_longer_but_not_for_ever(
     monkeypatch, background, expected
 ):
-    monkeypatch.setattr("streamtext.engine.pacing.perf_counter", lambda: 0.0)
+    monkeypatch.setattr("streamtext.engine.pacing.perf_counter", lambda: turns * 1e-5)
     turns = 0
 
     async def busy():
@@ -67,7 +68,10 @@ async def test_background_work_gives_way_for_longer_but_not_for_ever(
             turns += 1
             await asyncio.sleep(0)
 
-    task, pacer = asyncio.create_task(busy()), Pacer(background)
+    pacer = Pacer(background)
+    pacer.force_yield()
+    await pacer.maybe_yield()  # shows it how long an idle turn takes
+    task = asyncio.create_task(busy())
     pacer.force_yield()
     await pacer.maybe_yield()
     task.cancel()

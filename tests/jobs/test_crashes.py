@@ -10,9 +10,7 @@ from streamtext.jobs.driver import BlockingDriver
 from streamtext.jobs.learn_files import FileTrainer
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout, RejectLog, shuffle
-from streamtext.snapshot import Positions, SnapshotFile
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+from streamtext.snapshot import Positions, SnapshotFile, resume
 
 ROWS = examples(900)
 
@@ -38,7 +36,7 @@ def files(tmp_path):
 def attempt(path, files, step, recipe=None, jobs=1, **options):
     """Learn, calling `step(run)` between batches. Returns whether the run reached its end."""
     with SnapshotFile(path) as file:
-        run = BlockingDriver(file, file.open(recipe or Recipe()), RejectLog())
+        run = BlockingDriver(file, resume(file, recipe or Recipe()), RejectLog())
         try:
             with run.running(jobs):
                 FileTrainer(run, files, Layout(), lambda _: step(run)).learn(**options)

@@ -10,9 +10,9 @@ from brokers import until
 from serving import counts, examples, learned, logs, requests, terminate
 
 from streamtext import ConfigError, NaiveBayes, SourceError, load
-from streamtext.kafka import Topics, clients
+from streamtext.kafka import Topics, health
 from streamtext.kafka.source import training_topic
-from streamtext.kafka.source.reader import read_to_end
+from streamtext.kafka.source.reader import TopicSource
 from streamtext.records import Layout
 from streamtext.service import Service
 from streamtext.snapshot import Positions
@@ -222,7 +222,7 @@ async def test_a_consumer_that_stalls_in_silence_is_replaced(rig, monkeypatch, c
             consumer.pause(*consumer.assignment())
         await rig.broker.send(rig.train, examples(10))
         await rig.broker.send(rig.requests, requests(1, start=1))
-        monkeypatch.setattr(clients, "STALL_S", 0.5)
+        monkeypatch.setattr(health, "STALL_S", 0.5)
         await service.until(service.problem)
         await service.learns(10)
         await rig.answers(2)
@@ -235,7 +235,7 @@ async def test_reading_to_the_end_takes_chosen_partitions_in_bounded_batches(rig
     rows = examples(6000)
     await rig.broker.send(rig.train, rows)
     positions, texts = Positions({}), []
-    async for batch in read_to_end(rig.cluster, rig.train, Layout(), positions, [1]):
+    async for batch in TopicSource(rig.cluster, rig.train, Layout(), [1]).batches(positions):
         if not texts:
             await rig.broker.send(rig.train, examples(10, seed=1))
         assert len(batch.texts) <= 1000
@@ -245,4 +245,4 @@ async def test_reading_to_the_end_takes_chosen_partitions_in_bounded_batches(rig
     assert texts[:3000] == [row["text"] for row in rows[1::2]]
     assert positions.spans()[0][:3] == (f"kafka:{rig.train}:1", 0, 3000) and len(texts) == 3000
     with pytest.raises(ConfigError, match="has partitions 0 to 1"):
-        await anext(read_to_end(rig.cluster, rig.train, Layout(), positions, [2]))
+        await anext(TopicSource(rig.cluster, rig.train, Layout(), [2]).batches(positions))

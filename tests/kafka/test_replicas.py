@@ -107,3 +107,14 @@ async def test_a_new_replica_that_cannot_get_what_its_group_has_learned_stops(ri
             await rig.service().run()
     await follow_advice(caught.value, rig, rig.path)
     assert counts(await rig.catch_up()) == counts(learned(rows[150:]))
+
+
+async def test_a_published_drop_label_goes_to_every_partition(rig, tmp_path):
+    rows = examples(40)
+    lines = [*rows, {"action": "drop_label", "label": "neutral"}]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    options = ("--brokers", rig.broker.address, "--topic", rig.train)
+    await asyncio.to_thread(run, "publish", tmp_path / "in.jsonl", *options)
+    assert len(await rig.broker.read(rig.train)) == 42
+    kept = [row for row in rows if row["label"] != "neutral"]
+    assert counts(await rig.catch_up()) == counts(learned(kept))

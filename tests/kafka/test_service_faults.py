@@ -9,6 +9,7 @@ from aiokafka.producer import message_accumulator
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy as PythonBuilder
 from brokers import free_port, until
 from serving import Rig, counts, examples, learned, logs, requests, terminate
+from support import submit
 
 from streamtext import SnapshotError, load
 from streamtext.kafka import Cluster
@@ -136,7 +137,7 @@ async def test_submitted_messages_go_through_the_topic_and_are_learned_on_return
     rows = examples(20)
     messages = [(text_key(row["text"]), json.dumps(row).encode()) for row in rows]
     async with rig.running() as service:
-        refused = await service.submit([*messages, (b"k", b"x" * 2_000_000)])
+        refused = await submit(service, [*messages, (b"k", b"x" * 2_000_000)])
         await service.learns(20)
     assert list(refused) == [20]
     assert len(await rig.broker.read(rig.train)) == 20

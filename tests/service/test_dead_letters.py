@@ -7,6 +7,7 @@ from streamtext import Rejected
 from streamtext.kafka import Cluster
 from streamtext.kafka.writer import Writer
 from streamtext.service.dead_letters import DeadLetters
+from streamtext.stream.batch import TopicOrigin
 
 
 async def test_a_line_that_a_crash_cut_short_does_not_spoil_the_next(tmp_path):
@@ -30,7 +31,9 @@ async def test_the_file_takes_what_an_unreachable_topic_cannot(tmp_path, caplog)
 async def test_past_the_limit_a_topics_records_are_kept_by_origin_alone(tmp_path):
     letters = DeadLetters(tmp_path / "dead.jsonl")
     for offset in range(600):
-        await letters.add(Rejected("binary", "not JSON", f"posts:0:{offset}", b"\xff" * 100_000))
+        await letters.add(
+            Rejected("binary", "not JSON", TopicOrigin("posts:0", offset), b"\xff" * 100_000)
+        )
     await letters.add(Rejected("label", "empty", "journal:0123456789ab:7", b"only here" * 100_000))
     await letters.flush()
     kept = [json.loads(line) for line in letters.path.read_bytes().splitlines()]
@@ -41,7 +44,7 @@ async def test_past_the_limit_a_topics_records_are_kept_by_origin_alone(tmp_path
 
 async def test_on_a_small_disk_the_origins_are_still_kept(tmp_path):
     letters = DeadLetters(tmp_path / "dead.jsonl")
-    await letters.add(Rejected("binary", "not JSON", "posts:0:7", b"\xff" * 100_000))
+    await letters.add(Rejected("binary", "not JSON", TopicOrigin("posts:0", 7), b"\xff" * 100_000))
     with no_room_past(10_000):
         await letters.flush()
     assert json.loads(letters.path.read_bytes()) == {"origin": "posts:0:7", "reason": "binary"}

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from brokers import until
+from support import submit
 
 from streamtext import Engine, NaiveBayes
 from streamtext.errors import SourceError
@@ -46,10 +47,10 @@ async def crashed(tmp_path):
     """The files of a killed service: 0 to 4 are in snapshots, and 5 to 7 only in the journal."""
     async with running(tmp_path / "live") as (engine, journal):
         for number in range(5):
-            await journal.submit(messages(number))
+            await submit(journal, messages(number))
             await engine.checkpoint()
-        await journal.submit(messages(5))
-        await journal.submit(messages(6, 7))
+        await submit(journal, messages(5))
+        await submit(journal, messages(6, 7))
         return shutil.copytree(tmp_path / "live", tmp_path / "crashed")
 
 
@@ -61,7 +62,7 @@ async def test_a_restart_learns_what_the_snapshot_lacks_once(crashed):
     for more in (8, 9):
         async with running(crashed) as (engine, journal):
             assert (learned(engine), journal.lag()) == (list(range(more)), 0)
-            await journal.submit(messages(more))
+            await submit(journal, messages(more))
 
 
 async def test_it_is_trimmed_only_behind_the_oldest_snapshot(crashed):
@@ -74,7 +75,7 @@ async def test_it_is_trimmed_only_behind_the_oldest_snapshot(crashed):
 
 async def test_only_its_owner_can_read_it(tmp_path):
     async with running(tmp_path) as (_, journal):
-        await journal.submit(messages(1))
+        await submit(journal, messages(1))
     for path in (tmp_path / "m.json.journal", *files(tmp_path)):
         assert path.stat().st_mode & 0o077 == 0
 
@@ -126,14 +127,14 @@ async def test_files_that_would_lose_examples_stop_the_start(crashed, fault, cau
     assert [path.read_bytes() for path in files(crashed)] == before
     shutil.rmtree(crashed / "m.json.journal")  # the remedy that the message gives
     async with running(crashed) as (engine, journal):
-        await journal.submit(messages(20))
+        await submit(journal, messages(20))
         assert learned(engine)[-1] == 20
 
 
 async def test_a_snapshot_of_a_copy_that_went_another_way_is_refused(crashed, tmp_path):
     for folder, number in ((crashed, 8), (tmp_path / "live", 9)):
         async with running(folder) as (_, journal):
-            await journal.submit(messages(number))
+            await submit(journal, messages(number))
     shutil.copy(tmp_path / "live/m.json", crashed)
     with pytest.raises(SourceError, match="other messages"):
         async with running(crashed):
@@ -142,11 +143,11 @@ async def test_a_snapshot_of_a_copy_that_went_another_way_is_refused(crashed, tm
 
 async def test_submissions_share_a_sync_and_each_gets_its_own_refusals(tmp_path, monkeypatch):
     async with running(tmp_path) as (engine, journal):
-        await journal.submit(messages(0))
+        await submit(journal, messages(0))
         syncs, sync = [], os.fsync
         monkeypatch.setattr(os, "fsync", lambda file: syncs.append(sync(file)))
         bad = messages(100) + messages(101, action="unlearn")
-        calls = [journal.submit(messages(n)) for n in range(1, 100)] + [journal.submit(bad)]
+        calls = [submit(journal, messages(n)) for n in range(1, 100)] + [submit(journal, bad)]
         *fine, refused = await asyncio.gather(*calls)
         assert len(syncs) == 1
         assert not any(fine) and {at: r.reason for at, r in refused.items()} == {1: "not_learned"}
@@ -162,11 +163,11 @@ async def test_a_full_disk_refuses_and_then_recovers(tmp_path, monkeypatch, call
         raise OSError(errno.ENOSPC, "No space left on device")
 
     async with running(tmp_path / "live") as (engine, journal):
-        await journal.submit(messages(0))
+        await submit(journal, messages(0))
         with monkeypatch.context() as patch, pytest.raises(SourceError, match="No space"):
             patch.setattr(os, call, full)
-            await journal.submit(messages(1))
-        await journal.submit(messages(2))
+            await submit(journal, messages(1))
+        await submit(journal, messages(2))
         shutil.copytree(tmp_path / "live", tmp_path / "crashed")
     async with running(tmp_path / "crashed") as (restarted, _):
         assert learned(engine) == learned(restarted) == [0, 2]
@@ -174,13 +175,13 @@ async def test_a_full_disk_refuses_and_then_recovers(tmp_path, monkeypatch, call
 
 async def test_a_caller_that_leaves_and_a_stop_strand_nobody(tmp_path):
     async with running(tmp_path) as (engine, journal):
-        leaving = asyncio.create_task(journal.submit(messages(0)))
+        leaving = asyncio.create_task(submit(journal, messages(0)))
         await asyncio.sleep(0)
         leaving.cancel()
-        await journal.submit(messages(1))
+        await submit(journal, messages(1))
         assert learned(engine) == [0, 1]
-        late = asyncio.create_task(journal.submit(messages(2)))
-    for call in (late, journal.submit(messages(3))):
+        late = asyncio.create_task(submit(journal, messages(2)))
+    for call in (late, submit(journal, messages(3))):
         with pytest.raises(SourceError, match="stopping"):
             await call
 
@@ -190,7 +191,7 @@ async def test_a_hung_disk_acknowledges_nothing_and_shows_as_a_stall(tmp_path, m
     freed = threading.Event()
     async with running(tmp_path) as (_, journal):
         monkeypatch.setattr(os, "fsync", lambda _: freed.wait(60))
-        call = asyncio.create_task(journal.submit(messages(0)))
+        call = asyncio.create_task(submit(journal, messages(0)))
         await until(lambda: journal.stalled)
         assert (call.done(), journal.lag()) == (False, 1)
         freed.set()

@@ -3,6 +3,7 @@ import json
 import socket
 
 import pytest
+from support import submit
 
 from streamtext import ConfigError, NaiveBayes, load
 from streamtext.service import Service
@@ -17,7 +18,7 @@ async def test_without_kafka_it_learns_from_a_journal_and_saves_when_cancelled(t
     task = asyncio.create_task(service.run())
     await service.wait_ready()
     rows = [{"text": "good", "label": "a"}] * 2 + [{"text": "hi", "label": None}]
-    assert list(await service.submit([(b"", json.dumps(row).encode()) for row in rows])) == [2]
+    assert list(await submit(service, [(b"", json.dumps(row).encode()) for row in rows])) == [2]
     while "accuracy 50.0% (recent 50.0%), set aside 1" not in caplog.text:
         await asyncio.sleep(0.01)
     assert service.problem() is None and service.lag() == {"training": 0}

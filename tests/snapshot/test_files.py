@@ -15,7 +15,7 @@ from support import made_up
 from streamtext import ConfigError, NaiveBayes, SnapshotError, load
 from streamtext.errors import DamagedSnapshot
 from streamtext.models.recipe import Recipe
-from streamtext.snapshot import Positions, SnapshotFile, Span
+from streamtext.snapshot import Positions, SnapshotFile, Span, resume
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def contents(path):
 
 def opened(path, start=None):
     with SnapshotFile(path) as file:
-        return file.open(start or Recipe())
+        return resume(file, start or Recipe())
 
 
 def test_the_last_few_are_kept_and_an_equal_save_pushes_none_out(path):
@@ -55,8 +55,8 @@ def test_the_last_few_are_kept_and_an_equal_save_pushes_none_out(path):
 
 def test_none_need_be_kept(path):
     with SnapshotFile(path, keep=0) as file:
-        file.save(trained(1))
-        file.save(trained(2))
+        trained(1).save_to(file)
+        trained(2).save_to(file)
     assert contents(path) == {"": 2}
 
 

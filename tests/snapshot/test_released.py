@@ -29,6 +29,8 @@ def test_a_released_snapshot_opens_whole_and_goes_on_learning(name):
     path = FOLDER / f"{name}.json"
     model = load(path)
     saved, released = json.loads(model.to_bytes()), json.loads(path.read_bytes())
+    for member in saved.pop("members", {}).values():
+        saved |= member
     for key in released.keys() - {"version", "checksum"}:
         assert saved[key] == released[key], key
     assert answers(model) == pytest.approx(ANSWERS[name]["opened"], abs=1e-9)

@@ -94,9 +94,9 @@ class Recording(Direct):
         super().__init__(*arguments)
         self.written = []
 
-    async def submit(self, messages):
+    async def submit(self, messages, batch):
         self.written += messages
-        return await super().submit(messages)
+        return await super().submit(messages, batch)
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ async def test_a_topic_of_plain_text_is_not_written_json(start):
 
 async def test_a_failed_write_is_no_acknowledgement(start):
     class Failing(Direct):
-        async def submit(self, messages):
+        async def submit(self, messages, batch):
             raise SourceError("the disk is full")
 
     server = await start(backend=Failing)

@@ -127,7 +127,7 @@ async def test_overload_gets_429_and_then_passes(start):
     class Slow(Direct):
         go = asyncio.Event()
 
-        async def submit(self, messages):
+        async def submit(self, messages, batch):
             await self.go.wait()
             return {}
 

@@ -7,10 +7,9 @@ Nobody resumes from them: the snapshot's positions are what counts.
 import asyncio
 from contextlib import suppress
 
-from aiokafka import TopicPartition
-
 from streamtext.errors import SourceError
-from streamtext.kafka import clients
+from streamtext.kafka import client
+from streamtext.kafka.client import TopicPartition
 from streamtext.kafka.settings import Cluster
 from streamtext.kafka.source import offsets
 from streamtext.snapshot import Positions
@@ -24,10 +23,10 @@ async def commit(cluster: Cluster, group: str, topic: str, positions: Positions)
         read[TopicPartition(topic, partition)] = (end, str(start))
     if not read:
         return
-    with suppress(clients.Unavailable, TimeoutError):
+    with suppress(client.Unavailable, TimeoutError):
         async with (
-            asyncio.timeout(2 * clients.SHUTDOWN_TIMEOUT_S),
-            clients.consumer(cluster, group_id=group) as consumer,
+            asyncio.timeout(2 * client.SHUTDOWN_TIMEOUT_S),
+            client.open_consumer(cluster, group_id=group) as consumer,
         ):
             consumer.assign(list(read))
             consumer.pause(*read)
@@ -38,7 +37,7 @@ async def require_history(cluster: Cluster, group: str, starts: dict[TopicPartit
     """Stop a replica that would begin partitions at `starts`, later than its group did."""
     if not any(starts.values()):
         return
-    async with clients.admin(cluster) as admin, asyncio.timeout(clients.REQUEST_TIMEOUT_S):
+    async with client.open_admin(cluster) as admin, asyncio.timeout(client.REQUEST_TIMEOUT_S):
         committed = await admin.list_consumer_group_offsets(group, partitions=list(starts))
     for part, (offset, metadata) in committed.items():
         began = int(metadata) if metadata.isdecimal() else 0

@@ -4,16 +4,17 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
-
-from aiokafka import TopicPartition
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from streamtext.errors import ConfigError
-from streamtext.kafka import clients, topics
+from streamtext.kafka import client, health, topics
+from streamtext.kafka.client import Consumer, TopicPartition
 from streamtext.kafka.messages import FetchSize, messages_of
 from streamtext.kafka.settings import Cluster
 from streamtext.kafka.source import offsets, topic_identity
 from streamtext.records import ExampleParser, Layout
+from streamtext.records.codecs import codec_for
 from streamtext.snapshot import Positions, Span
 from streamtext.stream.batch import Batch
 
@@ -21,7 +22,7 @@ from streamtext.stream.batch import Batch
 class Reader:
     """One connection's reading. After any error, make another from the positions."""
 
-    def __init__(self, consumer: Any, layout: Layout) -> None:
+    def __init__(self, consumer: Consumer, layout: Layout) -> None:
         self.cursors: dict[TopicPartition, offsets.Cursor] = {}
         self.ends: dict[TopicPartition, int] = {}
         """The end offsets when the reading began."""
@@ -29,6 +30,7 @@ class Reader:
         self.drained = False
         """Whether the last poll took all that had been fetched."""
         self._consumer = consumer
+        self._codec = codec_for(layout)
         self._parser = ExampleParser(layout)
         self._fetch_size = FetchSize()
         self._opening: list[Span] = []
@@ -42,7 +44,7 @@ class Reader:
         await topic_identity.verify(
             consumer, {part: saved[part] for part in parts if part in saved}
         )
-        async with asyncio.timeout(clients.REQUEST_TIMEOUT_S):
+        async with asyncio.timeout(client.REQUEST_TIMEOUT_S):
             earliest = await consumer.beginning_offsets(parts)
             self.ends = await consumer.end_offsets(parts)
         for part in parts:
@@ -89,9 +91,8 @@ class Reader:
             return None
         self.moved_at = time.monotonic()
         self._fetch_size.fit(records)
-        batch = self._parser.parse(messages_of(parts, records))
-        batch.spans = spans
-        return batch
+        messages = await self._codec.decode(messages_of(parts, records))
+        return self._parser.parse(messages)._replace(spans=spans, unordered=True)
 
 
 def _within(records: Sequence[Any], span: Span) -> Sequence[Any]:
@@ -116,28 +117,38 @@ async def reading(
         raise ConfigError(
             f"{topic.name} has partitions 0 to {topic.partitions[-1]}, not {chosen or 'none'}"
         )
-    async with clients.consumer(cluster, fetch_max_bytes=4 << 20) as consumer:
+    async with client.open_consumer(cluster, fetch_max_bytes=4 << 20) as consumer:
         reader = Reader(consumer, layout)
         await reader.seek([TopicPartition(topic.name, n) for n in chosen], positions)
         yield reader
 
 
-async def read_to_end(
-    cluster: Cluster,
-    topic: str,
-    layout: Layout,
-    positions: Positions,
-    partitions: Iterable[int] | None = None,
-) -> AsyncIterator[Batch]:
-    """The examples from `positions` to the topic's present end. The caller adds their spans."""
-    described = await topics.describe(cluster, topic)
-    async with reading(cluster, described, layout, positions, partitions) as reader:
-        while True:
-            behind = reader.behind(reader.ends)
-            if batch := await reader.poll(100 if behind else 0, bounded=True):
-                yield batch
-                reader.moved_at = time.monotonic()
-            elif not behind:
-                return
-            elif time.monotonic() - reader.moved_at > clients.STALL_S:
-                raise TimeoutError
+@dataclass(frozen=True)
+class TopicSource:
+    """Some partitions of a topic, or all, up to the end that they have when the reading starts."""
+
+    cluster: Cluster
+    topic: str
+    layout: Layout
+    partitions: Sequence[int] | None = None
+
+    def split(self, most: int) -> list[Self]:
+        """Up to so many sources that share the partitions. Call it outside an event loop."""
+        chosen = (
+            self.partitions or asyncio.run(topics.describe(self.cluster, self.topic)).partitions
+        )
+        return [replace(self, partitions=chosen[n::most]) for n in range(min(most, len(chosen)))]
+
+    async def batches(self, positions: Positions) -> AsyncIterator[Batch]:
+        topic = await topics.describe(self.cluster, self.topic)
+        async with reading(self.cluster, topic, self.layout, positions, self.partitions) as reader:
+            while True:
+                behind = reader.behind(reader.ends)
+                if batch := await reader.poll(100 if behind else 0, bounded=True):
+                    yield batch
+                    reader.moved_at = time.monotonic()
+                elif not behind:
+                    break
+                elif time.monotonic() - reader.moved_at > health.STALL_S:
+                    raise TimeoutError
+        yield Batch(caught_up=True)

@@ -4,10 +4,8 @@ import asyncio
 import math
 from typing import Any
 
-from aiokafka import TopicPartition, errors
-
 from streamtext.errors import SourceError
-from streamtext.kafka.clients import REQUEST_TIMEOUT_S
+from streamtext.kafka.client import REQUEST_TIMEOUT_S, Consumer, TopicPartition
 from streamtext.kafka.source import offsets
 from streamtext.snapshot import Positions
 
@@ -22,7 +20,7 @@ def saved(positions: Positions, topic: str) -> Marks:
     }
 
 
-async def verify(consumer: Any, marks: Marks) -> None:
+async def verify(consumer: Consumer, marks: Marks) -> None:
     """Read each marked record again. The consumer is assigned them, and is left paused."""
     consumer.pause(*consumer.assignment())
     if not marks:
@@ -47,13 +45,11 @@ async def verify(consumer: Any, marks: Marks) -> None:
                 timeout.reschedule(asyncio.get_running_loop().time() + REQUEST_TIMEOUT_S)
 
 
-async def _compare(consumer: Any, pending: dict[Any, int], marks: Marks) -> list[Any]:
+async def _compare(consumer: Consumer, pending: dict[Any, int], marks: Marks) -> list[Any]:
     """The partitions that one more fetch settles."""
-    try:
-        fetched = await consumer.getmany(timeout_ms=50, max_records=1)
-    except errors.OffsetOutOfRangeError as error:
-        return list(error.args[0])  # expired this moment
-    for part, (record,) in fetched.items():
+    for part, record in (fetched := await consumer.next_record(50)).items():
+        if record is None:
+            return list(fetched)  # expired this moment
         # Compaction may have removed the record; then there is nothing to compare.
         if record.offset == pending[part] and offsets.mark_of(record)[1] != marks[part][1]:
             sign = f"offset {record.offset} holds another record"
@@ -61,7 +57,9 @@ async def _compare(consumer: Any, pending: dict[Any, int], marks: Marks) -> list
     return [part for part, offset in pending.items() if await consumer.position(part) > offset]
 
 
-async def _mismatch(consumer: Any, marks: Marks, part: TopicPartition, sign: str) -> SourceError:
+async def _mismatch(
+    consumer: Consumer, marks: Marks, part: TopicPartition, sign: str
+) -> SourceError:
     """A topic that still has records as old as those that were read has only lost its tail."""
     async with asyncio.timeout(REQUEST_TIMEOUT_S):
         oldest = await consumer.offsets_for_times(dict.fromkeys(marks, 0))

@@ -4,25 +4,29 @@ import asyncio
 import itertools
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NoReturn, Self
 
 from streamtext.engine import Engine, Rejected
 from streamtext.engine.tasks import together
 from streamtext.errors import ConfigError
-from streamtext.kafka import clients, topics
+from streamtext.kafka import client, health, topics
+from streamtext.kafka.health import Health
 from streamtext.kafka.settings import Cluster, Topics
 from streamtext.kafka.source import offsets, progress, topic_identity
 from streamtext.kafka.source.reader import Reader, reading
 from streamtext.kafka.writer import Writer
 from streamtext.records import Layout
+from streamtext.records.messages import Keyed
 from streamtext.snapshot import Positions
+from streamtext.stream.batch import Batch
 
 log = logging.getLogger("streamtext")
 
 _WATCH_S = 2.0
 _GATHER_S = 0.02
+_CAUGHT_UP_EVERY_S = 0.5  # how often waiting corrections get their turn
 _OWN_WRITES_S = 2.0
 
 
@@ -32,7 +36,7 @@ class TrainingTopic:
     def __init__(self, engine: Engine, layout: Layout, cluster: Cluster, names: Topics) -> None:
         self.caught_up = asyncio.Event()
         """Set once the end offsets that were seen at the start are reached."""
-        self.health = clients.Health("learning")
+        self.health = Health("learning")
         self._engine = engine
         self._layout = layout
         self._cluster = cluster
@@ -77,16 +81,20 @@ class TrainingTopic:
             self._reader = reader
             self.health.clear()
             try:
-                await together(self._learn(reader), self._watch(reader))
+                await together(self._engine.follow(self._batches(reader)), self._watch(reader))
             finally:
                 self._reader = None
 
-    async def _learn(self, reader: Reader) -> NoReturn:
+    async def _batches(self, reader: Reader) -> AsyncIterator[Batch]:
+        told_at = 0.0
         while True:
-            if not self.caught_up.is_set() and not reader.behind(reader.ends):
+            due = time.monotonic() - told_at >= _CAUGHT_UP_EVERY_S
+            if due and not (self.lag() if self.caught_up.is_set() else reader.behind(reader.ends)):
+                yield Batch(caught_up=True)
+                told_at = time.monotonic()
                 self.caught_up.set()
             if batch := await reader.poll(200):
-                await self._engine.apply(batch)
+                yield batch
                 self._learned.set()
                 self.health.stalled = False
             # A fetch for each message of a trickle would cost far more than learning it.
@@ -98,7 +106,7 @@ class TrainingTopic:
         # A small fetch brings one batch of records, which is all that a mark needs.
         options = {"max_partition_fetch_bytes": 16384, "fetch_max_wait_ms": 50}
         checked = topic_identity.saved(self._engine.positions, self._topic)
-        async with clients.consumer(self._cluster, **options) as consumer:
+        async with client.open_consumer(self._cluster, **options) as consumer:
             consumer.assign(parts)
             for part in parts:
                 consumer.seek(part, 0)
@@ -111,11 +119,11 @@ class TrainingTopic:
                 if len(consumer.partitions_for_topic(self._topic) or ()) != len(parts):
                     log.info("the partitions of %s have changed", self._topic)
                     return
-                async with asyncio.timeout(clients.REQUEST_TIMEOUT_S / 3):
+                async with asyncio.timeout(client.REQUEST_TIMEOUT_S / 3):
                     ends = await consumer.end_offsets(parts)
                 if not reader.behind(ends):
                     waiting_since = time.monotonic()
-                elif time.monotonic() - max(waiting_since, reader.moved_at) > clients.STALL_S:
+                elif time.monotonic() - max(waiting_since, reader.moved_at) > health.STALL_S:
                     raise self.health.stall(self._topic)
                 if turn % 5 == 0:
                     # The marks of before, since those of now may be a re-created topic's.
@@ -127,15 +135,15 @@ class TrainingTopic:
         if not self.health.cause:
             await progress.commit(self._cluster, self._group, self._topic, positions)
 
-    async def submit(self, messages: Sequence[tuple[bytes, bytes]]) -> Mapping[int, Rejected]:
-        """Write (key, value) messages to the topic, and give this replica time to learn them.
+    async def submit(self, messages: Sequence[Keyed], _: Batch) -> Mapping[int, Rejected]:
+        """Write messages to the topic, and give this replica time to learn them from there.
 
         A key only places its message: compaction would drop examples whose keys are equal.
         """
         outgoing = await self._writer.outgoing()
         refused = {}
         for index, (key, value) in enumerate(messages):
-            if outgoing.add(outgoing.partition_for(key), [(None, value, ())]):
+            if not outgoing.place(key, (None, value, ())):
                 refused[index] = Rejected("too_long", f"topic {self._topic} takes no such size")
         ends = await self._writer.deliver(outgoing)
         with suppress(TimeoutError):

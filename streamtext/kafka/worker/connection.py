@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from aiokafka import TopicPartition, errors
-
 from streamtext.engine import Engine
 from streamtext.errors import StreamtextError
-from streamtext.kafka import clients, topics
+from streamtext.kafka import client, health, topics
+from streamtext.kafka.client import Consumer, TopicPartition
+from streamtext.kafka.health import Health
 from streamtext.kafka.messages import FetchSize, messages_of
 from streamtext.kafka.worker import group, replies
 from streamtext.kafka.writer import OutgoingMessages, Writer
 from streamtext.records import RequestParser
+from streamtext.records.codecs import Codec
 
 _COMMIT_S = 0.1
 _BACKLOG_BYTES = 2 << 20
@@ -27,17 +28,20 @@ class Answerer:
     """What outlives a connection."""
 
     engine: Engine
+    codec: Codec
     parser: RequestParser
-    health: clients.Health
+    health: Health
     waited: Callable[[float], object]
     """Told, for each delivery, the seconds since its oldest request was made."""
 
 
 class WorkerConnection:
+    """A consumer of requests and a writer of replies, until either fails."""
+
     def __init__(
         self,
         answerer: Answerer,
-        consumer: Any,
+        consumer: Consumer,
         writer: Writer,
         outgoing: OutgoingMessages,
         requests: topics.Topic,
@@ -57,7 +61,7 @@ class WorkerConnection:
         self._taken = asyncio.Event()
         self._delivery: asyncio.Task[None] | None = None
         self._moved_at = self._polled_at = time.monotonic()
-        consumer.subscribe([requests.name], listener=self._commits)
+        consumer.join(requests.name, self._commits.before_rebalance, self._commits.after_rebalance)
 
     async def answer(self, check_members: Callable[[], Awaitable[None]]) -> NoReturn:
         """`check_members` is called before the first reply: two may have joined at once."""
@@ -84,7 +88,8 @@ class WorkerConnection:
                 await self._taken.wait()
 
     async def _answer(self, part: TopicPartition, records: Sequence[Any]) -> None:
-        requests = self._answerer.parser.parse(messages_of([part] * len(records), records))
+        messages = await self._answerer.codec.decode(messages_of([part] * len(records), records))
+        requests = self._answerer.parser.parse(messages)
         await requests.answer_through(self._answerer.engine)
         if requests.errors:
             for rejected in requests.rejected():
@@ -98,7 +103,7 @@ class WorkerConnection:
     async def deliver(self) -> NoReturn:
         while True:
             await self._waiting.wait()
-            self._delivery = asyncio.create_task(self._deliver(clients.REQUEST_TIMEOUT_S))
+            self._delivery = asyncio.create_task(self._deliver(client.REQUEST_TIMEOUT_S))
             await asyncio.shield(self._delivery)
 
     async def _deliver(self, timeout_s: float) -> None:
@@ -119,8 +124,8 @@ class WorkerConnection:
     async def commit(self) -> NoReturn:
         while True:
             await asyncio.sleep(_COMMIT_S)
-            await self._commits.send(clients.REQUEST_TIMEOUT_S)
-            if time.monotonic() - self._moved_at > clients.STALL_S:
+            await self._commits.send(client.REQUEST_TIMEOUT_S)
+            if time.monotonic() - self._moved_at > health.STALL_S:
                 await self._require_idle()
 
     def lag(self) -> int:
@@ -132,22 +137,20 @@ class WorkerConnection:
     async def _require_idle(self) -> None:
         """A long quiet is fine only if there is nothing to answer."""
         moved_at = self._moved_at
-        if time.monotonic() - self._polled_at > 2 * clients.REQUEST_TIMEOUT_S:
-            raise clients.Unavailable("the consumer group has not settled")
-        with suppress(errors.IllegalStateError):  # a rebalance
-            async with asyncio.timeout(clients.REQUEST_TIMEOUT_S):
-                ends = await self._consumer.end_offsets(list(self._consumer.assignment()))
-                await asyncio.sleep(clients.SHUTDOWN_TIMEOUT_S)  # for what has only just arrived
-                behind = [await self._consumer.position(part) < ends[part] for part in ends]
-            if any(behind) and self._moved_at == moved_at:
+        if time.monotonic() - self._polled_at > 2 * client.REQUEST_TIMEOUT_S:
+            raise client.Unavailable("the consumer group has not settled")
+        async with asyncio.timeout(client.REQUEST_TIMEOUT_S):
+            ends = await self._consumer.end_offsets(list(self._consumer.assignment()))
+            await asyncio.sleep(client.SHUTDOWN_TIMEOUT_S)  # for what has only just arrived
+            if await self._consumer.is_behind(ends) and self._moved_at == moved_at:
                 raise self._health.stall(self._requests.name)
         self._moved_at, self._health.stalled = time.monotonic(), False
 
     async def finish(self) -> None:
         """Deliver and commit what is answered, so that a stop in good order repeats nothing."""
         with suppress(StreamtextError, TimeoutError):
-            async with asyncio.timeout(clients.SHUTDOWN_TIMEOUT_S):
+            async with asyncio.timeout(client.SHUTDOWN_TIMEOUT_S):
                 if self._delivery is not None:
                     await self._delivery
-                await self._deliver(clients.SHUTDOWN_TIMEOUT_S)
+                await self._deliver(client.SHUTDOWN_TIMEOUT_S)
             await self._commits.last()

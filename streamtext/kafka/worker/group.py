@@ -8,13 +8,10 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from aiokafka import ConsumerRebalanceListener, TopicPartition, errors
-from aiokafka.protocol.group import LeaveGroupRequest
-
-from streamtext.errors import ConfigError
-from streamtext.kafka import clients
+from streamtext.errors import ConfigError, StreamtextError
+from streamtext.kafka import client
+from streamtext.kafka.client import Consumer, TopicPartition
 from streamtext.kafka.settings import Cluster
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
@@ -62,31 +59,26 @@ async def check_members(cluster: Cluster, group: str, name: str, *, joined: bool
     wait for. Static membership does as much, but then one that stops in good order is waited for.
     """
     _, replica, model = name.split("-")
-    async with clients.admin(cluster) as admin, asyncio.timeout(clients.REQUEST_TIMEOUT_S):
-        try:
-            node = await admin.find_coordinator(group)
-        except errors.GroupCoordinatorNotAvailableError:
-            return  # as on a cluster that has never had a group
-        for response in await admin.describe_consumer_groups([group], node):
-            for member, client, *_ in response.groups[0][5]:
-                other = _CLIENT_NAME.fullmatch(client)
-                if other and other[1] == replica and not joined:
-                    await admin._send_request(LeaveGroupRequest(group, member), node)
-                elif other and other[2] not in (None, model):
-                    raise ConfigError(
-                        f"the group {group} has a service with another training topic or other "
-                        "model settings, and each would answer only some of the requests. Give "
-                        "this one its own --group and --reply-topic, or stop the other first"
-                    )
+    async with client.open_admin(cluster) as admin, asyncio.timeout(client.REQUEST_TIMEOUT_S):
+        for member, client_id in (await admin.members(group)).items():
+            other = _CLIENT_NAME.fullmatch(client_id)
+            if other and other[1] == replica and not joined:
+                await admin.remove_member(group, member)
+            elif other and other[2] not in (None, model):
+                raise ConfigError(
+                    f"the group {group} has a service with another training topic or other "
+                    "model settings, and each would answer only some of the requests. Give "
+                    "this one its own --group and --reply-topic, or stop the other first"
+                )
 
 
-class Commits(ConsumerRebalanceListener):  # type: ignore[misc]
+class Commits:
     """Commits the offsets of requests whose replies the cluster has. A lost commit repeats some.
 
     `settled` returns once the replies to all requests in hand are delivered.
     """
 
-    def __init__(self, consumer: Any, settled: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, consumer: Consumer, settled: Callable[[], Awaitable[None]]) -> None:
         self.due: dict[TopicPartition, int] = {}
         self.joined = False
         self._consumer = consumer
@@ -95,27 +87,24 @@ class Commits(ConsumerRebalanceListener):  # type: ignore[misc]
     async def send(self, timeout_s: float) -> None:
         assigned = self._consumer.assignment()
         if due := {part: offset for part, offset in self.due.items() if part in assigned}:
-            try:
-                async with asyncio.timeout(timeout_s):
-                    await self._consumer.commit(due)
-            except (errors.CommitFailedError, errors.IllegalStateError):
-                log.debug("a rebalance overtook a commit")
+            async with asyncio.timeout(timeout_s):
+                await self._consumer.commit_unless_rebalancing(due)
             self.due = dict(self.due.items() - due.items())
 
-    async def on_partitions_revoked(self, revoked: object) -> None:
+    async def before_rebalance(self) -> None:
         """The last moment at which this replica may commit. The group waits, so it is brief."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(clients.SHUTDOWN_TIMEOUT_S):
+            async with asyncio.timeout(client.SHUTDOWN_TIMEOUT_S):
                 await self._settled()
         await self.last()
 
-    def on_partitions_assigned(self, assigned: object) -> None:
+    def after_rebalance(self) -> None:
         self.joined = True
         self.due = {}  # another replica may have committed later offsets meanwhile
 
     async def last(self) -> None:
-        """Never raises: aiokafka would swallow it. The next commit meets a lasting error."""
+        """Never raises: a rebalance would swallow it. The next commit meets a lasting error."""
         try:
-            await self.send(clients.SHUTDOWN_TIMEOUT_S)
-        except (errors.KafkaError, TimeoutError) as error:
+            await self.send(client.SHUTDOWN_TIMEOUT_S)
+        except (StreamtextError, TimeoutError) as error:
             log.debug("the last commit failed: %r", error)

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from aiokafka import TopicPartition
-
 from streamtext.errors import SourceError
+from streamtext.kafka.client import TopicPartition
 from streamtext.kafka.messages import origin_of
 from streamtext.kafka.topics import Topic
 from streamtext.kafka.writer import Message, OutgoingMessages

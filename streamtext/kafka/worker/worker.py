@@ -6,12 +6,14 @@ from typing import NoReturn
 
 from streamtext.engine import Engine
 from streamtext.engine.tasks import together
-from streamtext.kafka import clients, topics
+from streamtext.kafka import client, topics
+from streamtext.kafka.health import Health
 from streamtext.kafka.settings import Cluster, Topics
 from streamtext.kafka.worker import group
 from streamtext.kafka.worker.connection import Answerer, WorkerConnection
 from streamtext.kafka.writer import Writer
 from streamtext.records import Layout, RequestParser
+from streamtext.records.codecs import codec_for
 
 
 class Worker:
@@ -25,9 +27,11 @@ class Worker:
         names: Topics,
         waited: Callable[[float], object],
     ) -> None:
-        self.health = clients.Health("answering")
+        self.health = Health("answering")
         self._engine = engine
-        self._answerer = Answerer(engine, RequestParser(layout), self.health, waited)
+        self._answerer = Answerer(
+            engine, codec_for(layout), RequestParser(layout), self.health, waited
+        )
         self._cluster = cluster
         self._names = names
         self._connection: WorkerConnection | None = None
@@ -51,7 +55,9 @@ class Worker:
         options = {"group_id": names.group_name, "client_id": name, **group.OPTIONS}
         async with Writer(cluster, names.replies, len(requests.partitions)) as writer:
             outgoing = await writer.outgoing()
-            async with clients.consumer(cluster, fetch_max_bytes=4 << 20, **options) as consumer:
+            async with client.open_consumer(
+                cluster, fetch_max_bytes=4 << 20, **options
+            ) as consumer:
                 self._connection = connection = WorkerConnection(
                     self._answerer, consumer, writer, outgoing, requests
                 )

@@ -8,7 +8,8 @@ cdef double START, _LOWEST, _HIGHEST, _PULL, _BIAS_PULL
 @cython.final
 cdef class Calibration:
     cdef Labels labels
-    cdef double temperature, growth, changes, fitted_mass, slope, curvature
+    cdef public double growth
+    cdef double temperature, changes, fitted_mass, slope, curvature
     cdef Py_ssize_t fitted_version, rows
     cdef double[::1] biases, evidence, priors, weights, slopes, curvatures, couplings
     cdef int[::1] truths

@@ -12,6 +12,8 @@ from streamtext.text.vocabulary.vocabulary import Vocabulary
 
 
 class Counts:
+    """The table of counts, with its totals by label."""
+
     def __init__(self, vocabulary: Vocabulary, labels: Labels) -> None:
         self.vocabulary = vocabulary
         self.labels = labels

@@ -15,7 +15,7 @@ cdef class NaiveBayesLearner(Learner):
     cdef Counts counts
     cdef Scorer scorer
     cdef Sample sample
-    cdef Calibration calibration
+    cdef readonly Calibration calibration
     cdef Vector held_out
     cdef bint calibrated, binary
 
@@ -24,7 +24,7 @@ cdef class NaiveBayesLearner(Learner):
 
     @cython.final
     cdef void refresh(self)
-    cdef double refit_cost(self, double examples) noexcept
+    cdef double refit_size(self, double examples) noexcept
     @cython.final
     cdef inline double _scale(self) noexcept
 

@@ -20,6 +20,8 @@ SCORERS = {"multinomial": Scorer, "bernoulli": Bernoulli, "complement": Compleme
 
 
 class NaiveBayesLearner(Learner):
+    """Counts each example, and scores by one of the `SCORERS`."""
+
     def __init__(
         self,
         scanner: Scanner,
@@ -66,7 +68,7 @@ class NaiveBayesLearner(Learner):
         if self.calibrated and self.calibration.stale(0.0):
             self._refit()
 
-    def refit_cost(self, examples: float) -> float:
+    def refit_size(self, examples: float) -> float:
         if not (self.calibrated and self.calibration.stale(examples * self.labels.scale)):
             return 0.0
         return (self.sample.store.used + 20.0 * self.sample.store.count) * (self.labels.count + 8)

@@ -50,6 +50,7 @@ class Scorer:
             for c in range(self.labels.count):
                 self.prepare(c)
                 largest = max(largest, self.counts.tokens[c] * self.slopes[1 + c])
+            # No factor is over 1 + `largest`: (1e11) ** 16 and (1e5) ** 32 both fit with room.
             self.factors_at_once = (
                 1 if largest > 1e11 or not self.plain else 16 if largest > 1e5 else 32
             )

@@ -1,36 +1,33 @@
 cimport cython
-from streamtext.models.bayes.naive_bayes cimport NaiveBayesLearner
-from streamtext.models.linear.adagrad cimport AdaGrad
-from streamtext.models.core.learner cimport Scores
+
+from streamtext.models.core.learner cimport Learner, Scores
 from streamtext.models.linear.mixer cimport Mixer
 from streamtext.text.vocabulary.vector cimport Vector
 
-cdef double _SOLO, _ALONE, _BESIDE
+cdef class Ensemble(Learner):
+    cdef list names, members
+    cdef Learner counter
+    cdef Mixer mixer
+    cdef Scores member_effects
 
-cdef class Ensemble(AdaGrad):
-    cdef NaiveBayesLearner bayes
-    cdef Scores other
-    cdef double linear_gain
-
-    @cython.locals(known=Py_ssize_t)
+    @cython.locals(known=Py_ssize_t, found=Py_ssize_t, slot=Py_ssize_t, member=Learner)
     cdef Py_ssize_t score(self, Vector vector) except -1
-
+    @cython.locals(member=Learner)
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
-
-    @cython.locals(share=double)
-    cdef void rescore_replayed(self, Py_ssize_t label, double weight)
-
-    @cython.locals(c=Py_ssize_t)
-    cdef void loss_gradient(self, Py_ssize_t label) noexcept
-
-    @cython.locals(c=Py_ssize_t)
+    @cython.locals(c=Py_ssize_t, slot=Py_ssize_t, member=Learner)
     cdef void effects(self, Py_ssize_t feature, Scores out)
-
     cdef double rank(self, Py_ssize_t feature) noexcept
+    @cython.locals(member=Learner, total=Py_ssize_t)
     cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
-    cdef double refit_cost(self, double examples) noexcept
+    @cython.locals(member=Learner, total=double)
+    cdef double refit_size(self, double examples) noexcept
+    @cython.locals(member=Learner)
     cdef void widen(self)
+    @cython.locals(member=Learner)
     cdef void halve(self)
+    @cython.locals(member=Learner)
     cdef void remap(self, int[::1] targets)
+    @cython.locals(member=Learner)
     cdef dict state(self, bint examples)
+    @cython.locals(member=Learner)
     cdef void add_state(self, dict state, object ids, list labels)

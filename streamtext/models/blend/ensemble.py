@@ -1,105 +1,88 @@
-"""Naive Bayes and softmax regression on the same ids, and a learned mix of the two."""
+"""Several learners on the same examples, and a learned mix of their scores."""
 
 from typing import Any
 
 from streamtext.base.buffers import Buffer
-from streamtext.models.bayes.naive_bayes import NaiveBayesLearner
-from streamtext.models.core.labels import Labels
-from streamtext.models.core.learner import Scores
-from streamtext.models.linear.adagrad import AdaGrad
+from streamtext.models.core.learner import Learner, Scores
 from streamtext.models.linear.mixer import Mixer
-from streamtext.text.scanner import Scanner
 from streamtext.text.vocabulary.vector import Vector
 
-# During a run the regression learns alone, at a gentler rate, and the mix moves to fixed weights.
-_SOLO = 0.35
-_ALONE = 0.3
-_BESIDE = 0.36
 
+class Ensemble(Learner):
+    """Named members, each with the slot of its place in `mixer`. They learn in that order.
 
-class Ensemble(AdaGrad):
-    """The regression learns from the errors of the mix, and so learns what naive Bayes misses."""
+    The member `counter` says which features are known, and which are worth keeping. A member that
+    learns from the mix is given `mixed`, and teaches the mixer.
+    """
 
     def __init__(
-        self, scanner: Scanner, labels: Labels, spare_bytes: int, *, alpha: float, **linear: float
+        self, members: dict[str, Learner], counter: Learner, mixer: Mixer, mixed: Scores
     ) -> None:
-        super().__init__(scanner, labels, spare_bytes * 3 // 4, **linear)
-        self.bayes = NaiveBayesLearner(
-            scanner,
-            labels,
-            spare_bytes // 4,
-            variant="multinomial",
-            alpha=alpha,
-            smoothing="share",
-            calibrate=True,
-        )
-        self.bayes.calibration.growth = 0.25  # the mix keeps it honest in between
-        self.prior_share = 0.0  # naive Bayes brings the prior
-        self.counted = self.bayes.counted
-        self.mixer = Mixer([0.5, 0.5], self.labels.limit)
-        self.linear_gain = 0.1
-        self.other = Scores(self.labels.limit)
+        super().__init__(counter.scanner, counter.labels)
+        self.names, self.members = list(members), list(members.values())
+        self.counter, self.counted = counter, counter.counted
+        self.mixer, self.scores = mixer, mixed
+        self.member_effects = Scores(self.labels.limit)
 
     def score(self, vector: Vector) -> int:
-        known = self.bayes.score(vector)
-        self.mixer.put(1, self.bayes.scores, self.labels.count)
-        AdaGrad.score(self, vector)
-        self.linear_gain = self.gain
-        self.gain = 1.0
+        known = 0
+        for slot in range(len(self.members)):
+            member = self.members[slot]
+            found = member.score(vector)
+            known = found if member is self.counter else known
+            self.mixer.put(slot, member.scores, self.labels.count)
+        self.mixer.mix(self.scores, self.labels.count)
         return known
 
     def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
-        AdaGrad.update(self, vector, label, weight, scored)
-        self.bayes.update(vector, label, weight, False)
-
-    def rescore_replayed(self, label: int, weight: float) -> None:
-        """Revised examples teach the regression alone, so the mix moves to one that suits that.
-
-        Learning the mix from them instead was measured to be 1 to 2 points worse on sorted files.
-        """
-        self.forward(self.replayed)
-        share = 1.0 / (self.replay.store.count + 256)
-        self.mixer.weights[0] += share * (_ALONE - self.mixer.weights[0])
-        self.mixer.weights[1] += share * (_BESIDE - self.mixer.weights[1])
-
-    def loss_gradient(self, label: int) -> None:
-        if not self.replay.calm:
-            for c in range(self.labels.count):
-                self.scores.of[c] = _SOLO * self.margins.of[c]
-        self.errors.softmax(self.scores, self.labels.count)
-        self.errors.of[label] -= 1
+        if not scored:
+            self.score(vector)
+        for member in self.members:
+            member.update(vector, label, weight, True)
 
     def effects(self, feature: int, out: Scores) -> None:
-        self.bayes.effects(feature, out)
-        AdaGrad.effects(self, feature, self.other)
         for c in range(self.labels.count):
-            out.of[c] *= self.mixer.weights[1] * self.bayes.gain
-            out.of[c] += self.linear_gain * self.other.of[c]
+            out.of[c] = 0.0
+        for slot in range(len(self.members)):
+            member = self.members[slot]
+            member.effects(feature, self.member_effects)
+            for c in range(self.labels.count):
+                out.of[c] += self.mixer.weights[slot] * member.gain * self.member_effects.of[c]
 
     def rank(self, feature: int) -> float:
-        return self.bayes.rank(feature)
+        return self.counter.rank(feature)
 
     def growth(self, labels: int) -> int:
-        return self.bayes.growth(labels) + AdaGrad.growth(self, labels)
+        total = 0
+        for member in self.members:
+            total += member.growth(labels)
+        return total
 
-    def refit_cost(self, examples: float) -> float:
-        return self.bayes.refit_cost(examples)
+    def refit_size(self, examples: float) -> float:
+        total = 0.0
+        for member in self.members:
+            total += member.refit_size(examples)
+        return total
 
     def widen(self) -> None:
-        self.bayes.widen()
-        AdaGrad.widen(self)
+        for member in self.members:
+            member.widen()
 
     def halve(self) -> None:
-        self.bayes.halve()
-        AdaGrad.halve(self)
+        for member in self.members:
+            member.halve()
 
     def remap(self, targets: Buffer) -> None:
-        self.bayes.remap(targets)
-        AdaGrad.remap(self, targets)
+        for member in self.members:
+            member.remap(targets)
 
     def state(self, examples: bool) -> dict[str, Any]:
-        return self.bayes.state(examples) | AdaGrad.state(self, examples)
+        states = {}
+        for name, member in zip(self.names, self.members, strict=True):
+            states[name] = member.state(examples)
+        return {"members": states}
 
     def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
-        self.bayes.add_state(state, ids, labels)
-        AdaGrad.add_state(self, state, ids, labels)
+        for name, member in zip(self.names, self.members, strict=True):
+            # In version 1 the members' keys stand side by side in the model's own state.
+            member.add_state(state["members"][name] if "members" in state else state, ids, labels)

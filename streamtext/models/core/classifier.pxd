@@ -5,6 +5,7 @@ from streamtext.models.core.labels cimport Labels
 from streamtext.models.results cimport Outcomes, Prediction
 
 cdef Py_ssize_t _ITEMS_PER_LOCK
+cdef int _LABEL, _PROBABILITIES, _PREDICTION
 
 cdef class Classifier:
     cdef public Pipeline _pipeline

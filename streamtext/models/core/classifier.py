@@ -14,6 +14,7 @@ from streamtext.text.documents import Document
 OnError = Callable[[int, BadRecord], object]
 """Told the place of a bad item in a batch, and what is wrong with it."""
 
+_LABEL, _PROBABILITIES, _PREDICTION = range(3)  # the forms of an answer
 _ITEMS_PER_LOCK = 512  # a long batch lets go of the lock after so many items
 
 
@@ -111,11 +112,11 @@ class Classifier:
 
     def predict_many(self, texts: Iterable[Document]) -> list[Any]:
         """`predict_one` for each text."""
-        return self._predict_all(texts, 0, 0.0, None)
+        return self._predict_all(texts, _LABEL, 0.0, None)
 
     def predict_proba_many(self, texts: Iterable[Document]) -> list[dict[Label, float]]:
         """`predict_proba_one` for each text."""
-        return self._predict_all(texts, 1, 0.0, None)
+        return self._predict_all(texts, _PROBABILITIES, 0.0, None)
 
     def answer_many(
         self,
@@ -125,7 +126,7 @@ class Classifier:
         on_error: OnError | None = None,
     ) -> list[Prediction | None]:
         """A `Prediction` for each text, and None for each that went to `on_error`."""
-        return self._predict_all(texts, 2, min_confidence, on_error)
+        return self._predict_all(texts, _PREDICTION, min_confidence, on_error)
 
     def _answer(self, x: Document, min_confidence: float) -> Prediction:
         return self._pipeline.answer(x, min_confidence)
@@ -174,9 +175,9 @@ class Classifier:
             with self._lock:
                 for i in range(start, min(start + _ITEMS_PER_LOCK, len(results))):
                     try:
-                        if form == 0:
+                        if form == _LABEL:
                             results[i] = self._pipeline.predict(results[i])
-                        elif form == 1:
+                        elif form == _PROBABILITIES:
                             results[i] = self._pipeline.predict_proba(results[i])
                         else:
                             results[i] = self._pipeline.answer(results[i], min_confidence)

@@ -20,8 +20,8 @@ cdef class Labels:
     cpdef void check_room(self, Py_ssize_t more)
     cdef Py_ssize_t add(self, object label) except -1
 
-    @cython.locals(other=Labels)
-    cdef Labels copy(self)
+    @cython.locals(other=Labels, c=Py_ssize_t)
+    cdef Labels copy(self, Py_ssize_t limit)
 
     @cython.locals(at=Py_ssize_t)
     cdef void drop(self, Py_ssize_t index)

@@ -12,6 +12,8 @@ _MAX_SPELLINGS = 10_000
 
 
 class Labels:
+    """Numbers labels, and keeps each one's examples and weight."""
+
     def __init__(self, limit: int, exact: bool) -> None:
         self.limit = limit
         self.exact = exact
@@ -66,11 +68,11 @@ class Labels:
         self._index()
         return self.count - 1
 
-    def copy(self) -> "Labels":
-        """The same numbering, with room for as many labels again."""
-        other = Labels(2 * self.limit, self.exact)
-        for name in self.names:
-            other.add(name)
+    def copy(self, limit: int) -> "Labels":
+        """The same numbering and numbers of examples, with room for `limit` labels."""
+        other = Labels(limit, self.exact)
+        for c in range(self.count):
+            other.tally(other.add(self.names[c]), self.examples[c], 0.0)
         return other
 
     def drop(self, index: int) -> None:

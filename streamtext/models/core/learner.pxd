@@ -21,7 +21,7 @@ cdef class Learner:
     cdef readonly Labels labels
     cdef readonly Scanner scanner
     cdef Scores scores
-    cdef Table counted
+    cdef readonly Table counted
     cdef double gain
     cdef bint has_prior
 
@@ -32,7 +32,7 @@ cdef class Learner:
     cdef double rank(self, Py_ssize_t feature) noexcept
     cdef double frequency(self, Py_ssize_t feature) noexcept
     cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
-    cdef double refit_cost(self, double examples) noexcept
+    cdef double refit_size(self, double examples) noexcept
     cdef void widen(self)
     cdef void drop(self, Py_ssize_t label)
     cdef void halve(self)

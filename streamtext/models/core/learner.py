@@ -80,8 +80,8 @@ class Learner:
         """The bytes that each feature would take in addition with so many labels."""
         return 0
 
-    def refit_cost(self, examples: float) -> float:
-        """Roughly the nanoseconds of the refit that falls due within so many more examples."""
+    def refit_size(self, examples: float) -> float:
+        """How many numbers the refit visits that falls due within so many more examples."""
         return 0.0
 
     def widen(self) -> None:

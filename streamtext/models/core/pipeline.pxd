@@ -11,7 +11,6 @@ from streamtext.text.scanner cimport Scanner
 from streamtext.text.vocabulary.vector cimport Vector
 from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
-cdef Py_ssize_t _LARGE_BYTES
 
 
 cdef class Pipeline:
@@ -78,7 +77,9 @@ cdef class Pipeline:
     @cython.locals(best=Py_ssize_t)
     cdef void decide(self, Prediction prediction)
 
-    cpdef bint may_stall(self, Py_ssize_t characters, object labels, bint scoring) except -1
+    cdef void require_additive(self)
+    cpdef void check_relabel(self, object new, Labels labels)
+    cdef Py_ssize_t check_unlearn(self, object x, object y, object weight, Labels labels) except -2
     cpdef void materialise(self)
     cpdef Py_ssize_t add_label(self, object y) except -1
     cpdef void drop_label(self, Py_ssize_t label)

@@ -17,10 +17,10 @@ from streamtext.models.settings import Settings
 from streamtext.text.tokenize import keys
 from streamtext.text.vocabulary.vector import Vector
 
-_LARGE_BYTES = 6_000_000  # moving less takes a millisecond or two
-
 
 class Pipeline:
+    """A scanner, the labels and a learner, kept in step with each other and under the cap."""
+
     def __init__(
         self, learner: Learner, settings: Settings, fingerprints: Fingerprints | None
     ) -> None:
@@ -113,14 +113,30 @@ class Pipeline:
     def tally(self, label: int, amount: float) -> None:
         self.labels.tally(label, 1, amount)
 
-    def unlearn(self, x: object, y: Any, weight: Any) -> bool:
-        """Returns whether the example is known to have been learned, and not only could be."""
-        assert self.fingerprints is not None
-        weight = example_weight.checked(weight)
-        label = self.labels.find(y)
+    def require_additive(self) -> None:
+        if self.fingerprints is None:
+            raise BadRecord("only the naive Bayes models take corrections", "unsupported")
+
+    def check_unlearn(self, x: object, y: Any, weight: Any, labels: Labels) -> int:
+        """Refuse what could never be unlearned, and read `x`. Returns its label's number, or -1."""
+        self.require_additive()
+        example_weight.checked(weight)
+        label = labels.find(y)
         if self.scanner.features.idf is not None:
             raise BadRecord("IDF weights change with time, so cannot be unlearned", "unsupported")
         self.scanner.read(x)
+        return label
+
+    def check_relabel(self, new: Any, labels: Labels) -> None:
+        """Refuse a new label before the example leaves its old one."""
+        self.require_additive()
+        self.find(new, labels)
+
+    def unlearn(self, x: object, y: Any, weight: Any) -> bool:
+        """Returns whether the example is known to have been learned, and not only could be."""
+        label = self.check_unlearn(x, y, weight, self.labels)
+        assert self.fingerprints is not None
+        weight = example_weight.checked(weight)
         if label < 0 or (not self.inexact and self.labels.mass[label] < weight):
             raise BadRecord("this label was not learned, or with less weight", "not_learned")
         place = self.fingerprints.find(label, self._fingerprint(weight))
@@ -150,7 +166,7 @@ class Pipeline:
     def test(self, x: object, y: Any, outcomes: Outcomes, labels: Labels) -> Labels:
         """Test without learning. Returns `labels`, or a copy if the model's would have to grow."""
         if labels is self.labels and (labels.count == labels.limit or self.find(y, labels) < 0):
-            labels = labels.copy()
+            labels = labels.copy(2 * labels.limit)
         label = self.find(y, labels)
         self.scan_and_score(x)
         self.record(outcomes, self.admit(y, labels) if label < 0 else label, self.labels.count)
@@ -235,22 +251,6 @@ class Pipeline:
         prediction.label = self.labels.names[best]
         prediction.probability = self.probabilities.of[best]
 
-    def may_stall(self, characters: int, labels: Any, scoring: bool) -> bool:
-        """Whether learning these, or with none the next answer, could take some milliseconds."""
-        if scoring and self.learner.refit_cost(len(labels)) > 2e5:
-            return True
-        if self.vocabulary.bytes_used() < _LARGE_BYTES or not (characters or labels):
-            return False
-        if self.half_life and self.age + max(len(labels), 1) >= self.half_life:
-            return True
-        for label in labels:
-            try:
-                if self.find(label, self.labels) < 0:
-                    return True
-            except BadRecord:
-                continue
-        return self.vocabulary.headroom() < characters // max(1, min(len(labels), 3))
-
     def materialise(self) -> None:
         """Before a change: finish the states that are still being read."""
         for reader in self.readers:
@@ -274,6 +274,7 @@ class Pipeline:
                 self.logit_offsets.of[c] = offset
 
     def drop_label(self, label: int) -> None:
+        self.require_additive()
         if not 0 <= label < self.labels.count:
             raise BadRecord("the model has no such label", "not_learned")
         with interrupts.deferred():

@@ -3,14 +3,13 @@
 import contextlib
 import copy
 import logging
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
 from streamtext.base import interrupts
 from streamtext.base.plugins import Plugin, name_of
 from streamtext.errors import BadRecord, ConfigError
-from streamtext.models.core.classifier import Classifier, OnError
+from streamtext.models.core.classifier import OnError
 from streamtext.models.core.numbering import Numbering
 from streamtext.models.drift.monitor import DriftMonitor, SignTest
 from streamtext.models.model import Model
@@ -42,12 +41,12 @@ class Adaptive(Model):
             raise ConfigError(f"expected a plain model to adapt, not {type(model).__name__}")
         if not (isinstance(detector, str) or callable(detector)):
             raise ConfigError("the detector must be a plugin's name, or a function that makes one")
-        Classifier.__init__(self, model._pipeline)
-        vars(self).update(vars(model), algorithm=model.algorithm, additive=model.additive)
-        self.detector = detector
+        super().__init__(model._pipeline, model.settings)
+        self.algorithm, self.additive = model.algorithm, model.additive
+        self.attachments, self.checksum = model.attachments, model.checksum
+        self.detector: Plugin = detector
         self.takeovers = 0
-        self._champion = model
-        self._challenger: Model | None = None
+        self._wrapped = model
         self._sign_test = SignTest()
         self._monitor = DriftMonitor(detector)
         self._place = 0  # examples so far in this round
@@ -64,7 +63,7 @@ class Adaptive(Model):
     @property
     def challenging(self) -> bool:
         """Whether a challenger is on trial."""
-        return self._challenger is not None
+        return self.challenger is not None
 
     def learn_one(self, x: Document, y: Any, weight: float | None = None) -> None:
         with self._lock:
@@ -98,11 +97,11 @@ class Adaptive(Model):
                 super()._learn_range(texts, labels, amounts, start, end, on_error, part)
             finally:  # a bad example raises once those before it are learned
                 part.labels = self._pipeline.labels.names
-                if self._challenger is not None:
+                if self.challenger is not None:
                     skipped = set(part.skipped)
                     places = [i for i in range(start, end) if i not in skipped][: len(part)]
                     weights = None if amounts is None else [amounts[i] for i in places]
-                    self._challenge(self._challenger, [texts[i] for i in places], weights, part)
+                    self._challenge(self.challenger, [texts[i] for i in places], weights, part)
                 self._alarmed |= self._monitor.add(part) > 0
                 self._place += len(part)
             if outcomes is not None:
@@ -128,30 +127,30 @@ class Adaptive(Model):
 
     def _end_round(self) -> None:
         alarmed, self._alarmed, self._place = self._alarmed, False, 0
-        if self._challenger is not None:
+        if self.challenger is not None:
             won = self._sign_test.end_round()
             if self._trial < _SHORTEST_TRIAL:
                 return
             if won:
-                self._take_over(self._challenger)
+                self._take_over(self.challenger)
                 return
             if self._trial >= _LONGEST_TRIAL:
-                self._challenger = None
+                self.challenger = None
         if alarmed:  # an earlier challenger has learned what is now out of date
-            self._challenger, self._sign_test, self._trial = self._champion.clone(), SignTest(), 0
+            self.challenger, self._sign_test, self._trial = self._wrapped.clone(), SignTest(), 0
 
     def clone(self) -> Self:
-        return type(self)(self._champion.clone(), self.detector, lazy=True)
+        return type(self)(self._wrapped.clone(), self.detector, lazy=True)
 
     def _take_over(self, challenger: Model) -> None:
-        old = self._champion
+        old = self._wrapped
         for model in (old, challenger):
             model._pipeline.materialise()  # each is about to come under another lock
             model._pipeline.mark("replaced")
         old.attachments, old.checksum, old.retired = copy.deepcopy(self.attachments), None, []
         # Unsaved, only the first and the latest are kept: the first has learned the most.
         self.retired[1:] = [old]
-        self._champion, self._pipeline, self._challenger = challenger, challenger._pipeline, None
+        self._wrapped, self._pipeline, self.challenger = challenger, challenger._pipeline, None
         self._monitor.restart()
         self.takeovers += 1
         log.warning(
@@ -162,27 +161,21 @@ class Adaptive(Model):
 
     def _unlearn(self, x: Document, y: Any, weight: float) -> bool:
         recorded = super()._unlearn(x, y, weight)
-        if self._challenger is not None:
+        if self.challenger is not None:
             with contextlib.suppress(BadRecord):  # it came before the challenger
-                self._challenger._unlearn(x, y, weight)
+                self.challenger._unlearn(x, y, weight)
         return recorded
 
     def drop_label(self, label: Any) -> None:
         with interrupts.deferred(), self._lock:
             super().drop_label(label)
-            if self._challenger is not None:
+            if self.challenger is not None:
                 with contextlib.suppress(BadRecord):
-                    self._challenger.drop_label(label)
-
-    def may_stall(self, characters: int, labels: Sequence[Any] = (), test: bool = True) -> bool:
-        challenger = self._challenger  # it tests on every example, whatever the caller does
-        return super().may_stall(characters, labels) or (
-            challenger is not None and challenger.may_stall(characters, labels)
-        )
+                    self.challenger.drop_label(label)
 
     def state(self, *, sample: bool = True) -> dict[str, Any]:
         with self._lock:
-            challenger = self._challenger
+            challenger = self.challenger
             adapt = {
                 "detector": name_of(self.detector),
                 "monitor": self._monitor.state(),
@@ -204,13 +197,13 @@ class Adaptive(Model):
                 self._place, self._trial = int(saved["place"]) % _ROUND, int(saved["trial"])
                 self.takeovers, self._alarmed = int(saved["takeovers"]), bool(saved["alarmed"])
                 if saved["challenger"] is not None:
-                    self._challenger = self._champion.clone()
-                    self._challenger.restore(saved["challenger"])
+                    self.challenger = self._wrapped.clone()
+                    self.challenger.restore(saved["challenger"])
             return whole
 
     def __reduce__(self) -> tuple[Any, ...]:
-        load, arguments = super().__reduce__()
-        return partial(load, detector=self.detector), arguments
+        wrap = partial(type(self), detector=self.detector, lazy=True)
+        return wrap, (self._wrapped.clone(),), self.to_bytes()
 
 
 def _raise(_: int, error: BadRecord) -> None:

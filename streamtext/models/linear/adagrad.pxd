@@ -8,7 +8,7 @@ cimport streamtext.base.buffers as buffers
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 
-cdef double _FLOOR, _BIAS_RATE, _OWN_SHARE
+cdef double _FLOOR, _BIAS_RATE, _OWN_SHARE, _PRIOR_SHARE, _RATE_GROWTH
 
 cdef double _step(double squares, double inverse_rate, double l2) noexcept
 

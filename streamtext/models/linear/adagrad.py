@@ -24,6 +24,8 @@ from streamtext.text.vocabulary.vector import Vector
 
 _FLOOR = 0.003  # under G: a feature's first example moves it only so far
 _BIAS_RATE = 0.3
+_PRIOR_SHARE = 0.4  # of a label's log prior, which is added to its margin
+_RATE_GROWTH = 0.35  # the step size grows with this power of the number of labels
 # The other examples have adjusted to one that is taken out, so it looks harder than a new one.
 # Giving it back this measured share of its own pull keeps the mixer from learning to doubt.
 _OWN_SHARE = 0.05
@@ -35,13 +37,15 @@ def _step(squares: float, inverse_rate: float, l2: float) -> float:
 
 
 class AdaGrad(Learner):
+    """A linear learner with the softmax loss."""
+
     def __init__(
         self, scanner: Scanner, labels: Labels, spare_bytes: int, *, learning_rate: float, l2: float
     ) -> None:
         super().__init__(scanner, labels)
         self.rate = learning_rate
         self.l2 = l2
-        self.prior_share = 0.4
+        self.prior_share = _PRIOR_SHARE
         self.table = Table(1)
         self.scanner.vocabulary.attach(self.table)
         self.margins = Scores(self.labels.limit)
@@ -74,7 +78,7 @@ class AdaGrad(Learner):
         inverse_rate, l2 = self.inverse_rate, self.l2
         for i in range(vector.size):  # by itself, this loop takes several roots at once
             self.steps[i] = vector.values[i] * _step(self.steps[i], inverse_rate, l2)
-        for c in range(0, count, 4):
+        for c in range(0, count, 4):  # the table's BLOCK, by which a row may be overshot
             m0 = m1 = m2 = m3 = 0.0
             for i in range(vector.size):
                 row, value = vector.ids[i] * table.stride + 1 + c, self.steps[i]
@@ -192,7 +196,7 @@ class AdaGrad(Learner):
 
     def widen(self) -> None:
         # The more labels, the further apart their margins must get.
-        self.inverse_rate = math.pow(2.0 / max(self.labels.count, 2), 0.35) / self.rate
+        self.inverse_rate = math.pow(2.0 / max(self.labels.count, 2), _RATE_GROWTH) / self.rate
         self.table.widen(1 + self.labels.count, self.scanner.vocabulary.size)
         self.replay.store.notes.widen(self.labels.count, self.replay.store.count)
 

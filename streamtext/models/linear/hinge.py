@@ -4,6 +4,8 @@ from streamtext.models.linear.adagrad import AdaGrad
 
 
 class Hinge(AdaGrad):
+    """`AdaGrad` with the hinge loss."""
+
     def loss_gradient(self, label: int) -> None:
         """The slope is cut to what just reaches the margin, so that revisions settle."""
         self_influence = self.self_influence() + 1e-9

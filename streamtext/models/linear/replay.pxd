@@ -6,7 +6,7 @@ from streamtext.models.core.learner cimport Scores
 cimport streamtext.text.tokenize.keys as keys
 from streamtext.text.vocabulary.vector cimport Vector
 
-cdef double _WINDOW, _FEWEST, _MOST
+cdef double _WINDOW, _FEWEST, _MOST, _FEW, _SIGMAS, _ODDS, _UNEVEN, _PASSES
 cdef Py_ssize_t _EVEN_BYTES, _CALM
 
 @cython.final

@@ -15,6 +15,11 @@ _WINDOW = 128.0  # examples over which a label's recent share is taken
 _CALM = 64  # examples after a run until the stream counts as mixed again
 _FEWEST = 6.0  # revisions for each example of a run; with 2, a sorted file costs over a point
 _MOST = 32.0
+_FEW = 3.0  # so many examples of a label say nothing yet of how common it is
+_SIGMAS = 4.0  # a run is this far beyond chance,
+_ODDS = 4.0  # and multiplies its label's odds by this
+_UNEVEN = 0.15  # a run that lifts a label's share by so much shows that the stream is not mixed
+_PASSES = 4.0  # over the earlier examples when a label is new
 _EVEN_BYTES = 2_000_000  # what the stored examples may take until the stream has shown a run
 
 
@@ -48,21 +53,21 @@ class Replay:
             self.step = 1.0
         share = min(self.recent[label + 1] / self.recent_total, 1.0)
         usual = min(self.seen[label + 1] / self.seen_total, 1.0)
-        noise = 3 / _WINDOW + 4 * math.sqrt(usual * (1 - usual) / (2 * _WINDOW))
-        # A run is beyond chance, and beyond the swings of a live stream: the odds have quadrupled.
-        running = share > usual + noise and share * (1 - usual) > 4 * usual * (1 - share)
-        if self.seen_total > _WINDOW and (usual == 1 or (running and share > usual + 0.15)):
+        noise = _FEW / _WINDOW + _SIGMAS * math.sqrt(usual * (1 - usual) / (2 * _WINDOW))
+        # A run is beyond chance, and beyond the swings of a live stream.
+        running = share > usual + noise and share * (1 - usual) > _ODDS * usual * (1 - share)
+        if self.seen_total > _WINDOW and (usual == 1 or (running and share > usual + _UNEVEN)):
             self.uneven = True
         # Earlier examples have never been weighed against a new label, so would all lose to it.
-        if self.seen[label + 1] <= (3 if usual * _WINDOW < 1 else 1) and self.seen_total > 1:
+        if self.seen[label + 1] <= (_FEW if usual * _WINDOW < 1 else 1) and self.seen_total > 1:
             self.calm = 0
-            return int(min(4 * self.seen_total, _MOST))
+            return int(min(_PASSES * self.seen_total, _MOST))
         self.calm = 0 if running else min(self.calm + 1, _CALM)
         return int(min(_FEWEST + share / usual - 0.5, _MOST)) if running else 0
 
     def settled(self, label: int) -> bool:
         """Whether the stream is mixed, so that this example is like the ones to come."""
-        return self.calm == _CALM and self.seen[label + 1] > 3
+        return self.calm == _CALM and self.seen[label + 1] > _FEW
 
     def keep(self, vector: Vector, label: int, weight: float, errors: Scores) -> None:
         if self.admitted < 1 and self._random() >= self.admitted:

@@ -31,7 +31,7 @@ codecs.register_error("streamtext", lambda error: ("\udcff", error.end))
 
 
 class ByteStream(ExitStack):
-    """One reading of a path, or of standard input for "-". Use it with `with`."""
+    """One reading of a path, or of standard input for "-"."""
 
     def __init__(self, path: str, name: str) -> None:
         super().__init__()

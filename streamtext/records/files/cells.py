@@ -26,6 +26,8 @@ class _Feed:
 
 
 class Cells:
+    """A splitter for a table with this delimiter and number of columns."""
+
     def __init__(self, delimiter: str, width: int) -> None:
         self.delimiter = delimiter
         self.width = width

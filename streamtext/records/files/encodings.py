@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from streamtext.errors import BadRecord, SourceError
-from streamtext.records.files.lines import text_or_error
+from streamtext.records.decoding import text_or_error
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
 

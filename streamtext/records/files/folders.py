@@ -7,10 +7,10 @@ from typing import Any
 
 from streamtext.errors import BadRecord, SourceError
 from streamtext.records import decoding
+from streamtext.records.decoding import text_or_error
 from streamtext.records.files import resemblance
 from streamtext.records.files.byte_stream import BLOCK, ByteStream, as_utf8
 from streamtext.records.files.identity import FOLDER_PREFIX, folder_files, unused
-from streamtext.records.files.lines import text_or_error
 from streamtext.records.layout import MAX_RECORD, Layout
 from streamtext.records.messages import Messages
 from streamtext.storage.positions import Positions, Span

@@ -30,6 +30,8 @@ _ENDS = 1 << 16
 
 
 class _ResumePoint(NamedTuple):
+    """How far one reading of a file got."""
+
     records: int
     size: int
     digest: str

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from streamtext.errors import SourceError
 from streamtext.records.examples import ExampleParser
@@ -10,14 +11,14 @@ from streamtext.records.files import encodings, formats
 from streamtext.records.files.byte_stream import ByteStream
 from streamtext.records.files.folders import Folder
 from streamtext.records.files.identity import Identity
-from streamtext.records.layout import Layout
-from streamtext.records.messages import Examples, Messages
+from streamtext.records.layout import MOST_MISFITS, Layout
+from streamtext.records.messages import Messages
 from streamtext.records.requests import RequestParser, Requests
 from streamtext.storage.positions import Positions, Span
-from streamtext.stream.batch import Rejected
+from streamtext.stream.batch import Batch, Rejected
 from streamtext.text.documents import Document
 
-_PATIENCE = 1000  # so many records that lack a field, and none that fits, mean a wrong name
+_mostly_decodable: set[object] = set()  # so that each process reads a file for that only once
 
 
 class InputFile:
@@ -37,7 +38,10 @@ class InputFile:
         self.resembles: str | None = None
         """The name of a learned file with which it shares records, other than those passed over."""
         self._parser = ExampleParser(self.layout)
-        self._encoding_checked = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For another process, which only parses."""
+        return InputFile, (self.path, self.layout)
 
     @property
     def is_file(self) -> bool:
@@ -53,13 +57,15 @@ class InputFile:
         *,
         again: bool = False,
         overlapping: bool = False,
+        lazy: bool = False,
         columns: Sequence[str] = (),
         labelled: bool = True,
-    ) -> Iterator[Examples]:
+    ) -> Iterator[Batch]:
         """The examples that `positions` lacks, with their spans; with `again`, all of them.
 
         Raises `SourceError`, before giving any example or span, if no record fits the layout.
         So it does for another version of a learned file, unless `overlapping` allows that.
+        If `lazy`, the batches after the first example are left for `Batch.parsed`.
         """
         self._parser = ExampleParser(self.layout, columns, labelled)
         no_fit_guard: _NoFitGuard | None = _NoFitGuard(self.name)
@@ -67,7 +73,8 @@ class InputFile:
         for messages, span in self._unlearned(positions, again, columns, labelled):
             if self.resembles is not None and not overlapping:
                 raise self._overlap()
-            batch = self.parse(messages)
+            unparsed = lazy and no_fit_guard is None
+            batch = Batch(parse=partial(self.parse, messages)) if unparsed else self.parse(messages)
             spans += [span] if span else []
             if no_fit_guard and not self.learned and not (batch.texts or batch.corrections):
                 no_fit_guard.add(batch.rejected, batch.skipped)
@@ -75,7 +82,7 @@ class InputFile:
                 blank = no_fit_guard and set(map(bool, batch.texts)) == {False}
                 if blank and self.is_file and not self.learned:
                     raise SourceError(f"{self.name} has only empty texts; check --text-field")
-                batch.spans, spans, no_fit_guard = spans, [], None
+                batch, spans, no_fit_guard = batch._replace(spans=spans), [], None
             yield batch
         if no_fit_guard and not self.learned:
             raise no_fit_guard.error()
@@ -88,23 +95,26 @@ class InputFile:
             "--again learns all of it, and counts those records twice"
         )
 
-    def parse(self, messages: Messages) -> Examples:
+    def parse(self, messages: Messages) -> Batch:
         """The examples among some of this file's records."""
         batch = self._parser.parse(messages)
         self.check_encoding(batch.rejected)
         return batch
 
-    def check_encoding(self, rejected: list[Rejected]) -> None:
+    def check_encoding(self, rejected: Sequence[Rejected]) -> None:
         """At the first record that does not decode, refuse the file if many do not.
 
         Stopping there lets a run with the right encoding go on from the same place.
         """
         origin = next((each.origin for each in rejected if each.reason == "encoding"), None)
-        if origin is None or self._encoding_checked or not (self.is_file or self.is_folder):
+        if origin is None or not (self.is_file or self.is_folder):
             return
-        self._encoding_checked = True
-        again = InputFile(self.path, self.layout).messages(labelled=False)
-        encodings.require_few_undecodable(origin, self.layout, again)
+        status = os.stat(self.path)
+        version = self.path, self.layout.encoding, status.st_size, status.st_mtime_ns
+        if version not in _mostly_decodable:
+            again = InputFile(self.path, self.layout).messages(labelled=False)
+            encodings.require_few_undecodable(origin, self.layout, again)
+            _mostly_decodable.add(version)
 
     def requests(self, *, explain: bool = False) -> Iterator[Requests]:
         """The requests, as soon as they arrive. Raises `SourceError` if no record fits."""
@@ -170,14 +180,14 @@ class _NoFitGuard:
         self.first: Rejected | None = None
         self.unreadable = self.skipped = 0
 
-    def add(self, rejected: list[Rejected], skipped: int) -> None:
+    def add(self, rejected: Sequence[Rejected], skipped: int) -> None:
         self.skipped += skipped
         for each in rejected:
             # A sorted file may begin with any number of labels that are not wanted.
             self.unreadable += each.reason != "label"
             if self.first is None or self.first.reason != "missing" == each.reason:
                 self.first = each
-        if self.unreadable >= _PATIENCE:
+        if self.unreadable >= MOST_MISFITS:
             raise self.error()
 
     def error(self) -> SourceError:

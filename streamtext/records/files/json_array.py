@@ -18,6 +18,8 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 
 class _Reader:
+    """Holds the text that is not yet a whole value."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.text = ""

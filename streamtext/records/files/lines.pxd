@@ -4,7 +4,6 @@ cimport streamtext.records.decoding as decoding
 @cython.locals(row=bytes, end=Py_ssize_t, values=list)
 cdef list _decoded(list rows, bint keep_json)
 
-cpdef object text_or_error(bytes raw)
 
 @cython.locals(first=str, text=str)
 cdef object _fasttext(object line, object text_field, object label_field)

@@ -53,15 +53,10 @@ def _decoded(rows: list[bytes], keep_json: bool) -> list[Any]:
     values: list[Any] = []
     for row in rows:
         end = len(row) - row.endswith(b"\n")
-        values.append(row if keep_json and row.startswith(b'{"') else text_or_error(row[:end]))
+        values.append(
+            row if keep_json and row.startswith(b'{"') else decoding.text_or_error(row[:end])
+        )
     return values
-
-
-def text_or_error(raw: bytes) -> str | BadRecord:
-    try:
-        return decoding.as_text(raw)
-    except BadRecord as error:
-        return error
 
 
 def _fasttext(line: str | BadRecord, text_field: str, label_field: str) -> Any:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from streamtext.records.messages import Messages
+from streamtext.text.documents import text_of
 
 SHARE = 0.25
 """Sharing more than this makes one input a version of another."""
@@ -21,8 +22,7 @@ Texts = Callable[[Messages], Sequence[Any]]
 
 
 def hashes(documents: Iterable[Any]) -> list[int]:
-    texts = [document if type(document) is str else document[0] for document in documents]
-    return [zlib.crc32(text.encode(errors="replace")) for text in texts]
+    return [zlib.crc32(text.encode(errors="replace")) for text in map(text_of, documents)]
 
 
 def written(numbers: Iterable[int]) -> str:

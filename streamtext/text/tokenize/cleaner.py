@@ -21,6 +21,8 @@ def _move_plain(codes: Buffer, i: int, at: int, length: int) -> int:
 
 
 class Cleaner:
+    """The first pass over a text."""
+
     def __init__(self, features: Features) -> None:
         self.keep_case = features.case == "keep"
         self.markup = features.markup

@@ -38,6 +38,8 @@ def _negates(tokens: Tokens, key: int, end: int, code: int) -> int:
 
 
 class DerivedFeatures:
+    """Adds to a text's tokens those that the settings ask for."""
+
     def __init__(self, features: Features) -> None:
         self.negation = features.negation
         self.prefix = features.prefix
@@ -105,9 +107,9 @@ class DerivedFeatures:
             tokens.add_text("<caps>")
 
     def _pieces(self, tokens: Tokens, start: int, end: int) -> None:
-        tokens.add_marked(95, start, end, 95)
+        tokens.add_marked(ord("_"), start, end, ord("_"))
         tokens.count -= 1  # only its spelling is wanted
         first, last = tokens.starts[tokens.count], tokens.ends[tokens.count]
         for size in range(self.shortest, self.longest + 1):
             for at in range(first, last - size + 1):
-                tokens.add_marked(91, at, at + size, 93)
+                tokens.add_marked(ord("["), at, at + size, ord("]"))

@@ -14,6 +14,8 @@ _MEMO_BYTES = 8 << 20
 
 
 class TokenFilter:
+    """Drops and stems a text's tokens."""
+
     def __init__(self, features: Features, tokenizer: Tokenizer) -> None:
         self.stop_words = _as_tokens(features.stop_words, tokenizer)
         self.allowed = None

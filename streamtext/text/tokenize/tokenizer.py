@@ -23,6 +23,8 @@ _LAST_FLAG = 0x1F1FF
 
 
 class Tokenizer:
+    """The built-in token rules, or a custom function in their place."""
+
     def __init__(self, features: Features) -> None:
         self.cleaner = Cleaner(features)
         self.social = features.social

@@ -39,6 +39,8 @@ def _eight(eights: Buffer, at: int) -> int:
 
 
 class WordSplitter:
+    """The edges of a text's words, and the keys of the plain ones."""
+
     def __init__(self) -> None:
         self.count = 0
         self._reserve(0)

@@ -6,6 +6,8 @@ from streamtext.text.tokenize.tokens import Tokens
 
 
 class Spelling:
+    """The spellings of long tokens, in one array."""
+
     def __init__(self) -> None:
         self.kept = zeros("B", 0)  # seven bits a byte, and a zero after each token
         self.used = self.capacity = 0

@@ -1,32 +1,48 @@
-"""aiokafka's consumer with two changes. They use its private names, so its version is pinned.
+"""Every use of aiokafka's private names, for which its version is pinned.
 
-- Records come as its decoder makes them, without a topic or a partition. Copying each into a
-  `ConsumerRecord` is a large part of a fetch's cost.
-- A header's name may be any bytes. A broker takes such a record, and aiokafka's decoder would
-  raise at it for ever.
+Each states its reason, and has a test that fails once that reason has gone.
 """
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 from aiokafka.consumer.fetcher import FetchResult
+from aiokafka.protocol.group import LeaveGroupRequest
 from aiokafka.record.default_records import _DefaultRecordBatchPy
 from aiokafka.record.memory_records import _MemoryRecordsPy
 
 
-class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
-    async def start(self) -> None:
-        await super().start()
-        self._fetcher._records = fetched = _Fetched()
-        send = self._client.send
+def stopping_steps(client: Any) -> Iterator[Callable[[], Awaitable[None]]]:
+    """A stop that was cut short leaves these parts retrying for ever, and will not run twice."""
+    yield getattr(client, "stop", None) or client.close
+    for name in ("_sender", "_fetcher", "_client", "client"):
+        if (part := getattr(client, name, None)) is not None:
+            yield part.close
 
-        async def send_and_keep(*arguments: Any, **options: Any) -> Any:
-            fetched.response = await send(*arguments, **options)
-            return fetched.response
 
-        self._client.send = send_and_keep
+async def remove_member(admin: Any, group: str, member: str, coordinator: int) -> None:
+    """The admin client has no call that takes a member out of a group."""
+    await admin._send_request(LeaveGroupRequest(group, member), coordinator)
+
+
+def change_fetching(consumer: Any) -> None:
+    """Change two things in a started consumer.
+
+    - Records come as its decoder makes them, without a topic or a partition. Copying each into a
+      `ConsumerRecord` is a large part of a fetch's cost.
+    - A header's name may be any bytes. A broker takes such a record, and aiokafka's decoder would
+      raise at it for ever.
+    """
+    consumer._fetcher._records = fetched = _Fetched()
+    send = consumer._client.send
+
+    async def send_and_keep(*arguments: Any, **options: Any) -> Any:
+        fetched.response = await send(*arguments, **options)
+        return fetched.response
+
+    consumer._client.send = send_and_keep
 
 
 class _Fetched(OrderedDict[TopicPartition, Any]):
@@ -67,6 +83,8 @@ class _Batches(_MemoryRecordsPy):  # type: ignore[misc]
 
 
 class _Batch(_DefaultRecordBatchPy):  # type: ignore[misc]
+    """A batch whose headers' names are decoded leniently."""
+
     def __iter__(self) -> Any:
         super().__iter__()  # decompresses
         self._buffer: bytearray = _Lenient(self._buffer)
@@ -74,6 +92,8 @@ class _Batch(_DefaultRecordBatchPy):  # type: ignore[misc]
 
 
 class _Lenient(bytearray):
+    """Bytes that decode with U+FFFD for what is not UTF-8."""
+
     def __getitem__(self, index: Any) -> Any:
         item = super().__getitem__(index)
         return _Lenient(item) if isinstance(index, slice) else item

@@ -1,31 +1,23 @@
 """Starts and stops aiokafka's clients, and sorts their errors into passing and lasting ones."""
 
 import asyncio
-import logging
 import ssl
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, NoReturn
+from typing import Any
 
-from aiokafka import AIOKafkaProducer, errors
-from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka import errors
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from streamtext.errors import ConfigError, SourceError
-from streamtext.kafka.fetching import Consumer
+from streamtext.kafka.client import workarounds
 from streamtext.kafka.settings import Cluster
-
-log = logging.getLogger("streamtext")
 
 REQUEST_TIMEOUT_S = 15.0
 """How long brokers may take over a small request before they count as not answering."""
 SHUTDOWN_TIMEOUT_S = 1.0
 """How long a step of a shutdown may wait for them."""
-STALL_S = 30.0
-"""How long a consumer may bring nothing of what is there before it is replaced."""
-METADATA_AGE_MS = 2000
 
 _REFUSALS = (
     errors.ClusterAuthorizationFailedError,
@@ -94,7 +86,8 @@ async def probe(cluster: Cluster) -> None:
 
 
 @asynccontextmanager
-async def _running(cluster: Cluster, kind: Any, **options: Any) -> AsyncIterator[Any]:
+async def running(cluster: Cluster, kind: Any, **options: Any) -> AsyncIterator[Any]:
+    """A started client of this kind. Errors in the block are `translated`."""
     options = {"client_id": "streamtext", **cluster.security, **options}
     client = kind(bootstrap_servers=cluster.addresses, **options)
     starting = asyncio.create_task(client.start())
@@ -116,71 +109,7 @@ async def _running(cluster: Cluster, kind: Any, **options: Any) -> AsyncIterator
 
 async def _stop(client: Any, starting: Awaitable[None]) -> None:
     """With the brokers down, a client's own stop may hang, or raise CancelledError."""
-    for step in (lambda: starting, *_steps(client)):
+    for step in (lambda: starting, *workarounds.stopping_steps(client)):
         with suppress(Exception, asyncio.CancelledError):
             async with asyncio.timeout(SHUTDOWN_TIMEOUT_S):
                 await step()
-
-
-def _steps(client: Any) -> Iterator[Callable[[], Awaitable[None]]]:
-    yield client.close if isinstance(client, AIOKafkaAdminClient) else client.stop
-    # A stop that was cut short leaves these parts retrying for ever, and will not run twice.
-    for name in ("_sender", "_fetcher", "_client", "client"):
-        if (part := getattr(client, name, None)) is not None:
-            yield part.close
-
-
-def admin(cluster: Cluster) -> Any:
-    """These three are async context managers, in which errors are `translated`."""
-    return _running(cluster, AIOKafkaAdminClient, request_timeout_ms=int(REQUEST_TIMEOUT_S * 1000))
-
-
-def consumer(cluster: Cluster, **options: Any) -> Any:
-    safe = {
-        "enable_auto_commit": False,
-        "isolation_level": "read_committed",
-        "auto_offset_reset": "none",
-        "metadata_max_age_ms": METADATA_AGE_MS,
-    }
-    return _running(cluster, Consumer, **safe | options)
-
-
-def producer(cluster: Cluster, **options: Any) -> Any:
-    # Idempotent, so that a retry after a lost acknowledgement does not write an example twice.
-    return _running(cluster, AIOKafkaProducer, acks="all", enable_idempotence=True, **options)
-
-
-class Health:
-    """What keeps a part of the service from working, if anything. Each cause is logged once."""
-
-    def __init__(self, part: str) -> None:
-        self.part = part
-        self.cause: str | None = None
-        self.stalled = False
-        """The brokers answer and have more, yet the part has stopped moving."""
-        self._logged: dict[str, float] = {}
-
-    def note(self, cause: str) -> None:
-        self.cause = f"{self.part} waits: {cause}"
-        if time.monotonic() >= self._logged.get(cause, 0):
-            self._logged[cause] = time.monotonic() + 60
-            log.warning("%s", self.cause)
-
-    def stall(self, topic: str) -> Unavailable:
-        self.stalled = True
-        return Unavailable(f"nothing has come from {topic} for {STALL_S:.0f} s, though it has more")
-
-    def clear(self) -> None:
-        if self.cause is not None:
-            log.info("%s goes on", self.part)
-        self.cause = None
-        self._logged.clear()
-
-    async def retry_forever(self, work: Callable[[], Awaitable[None]]) -> NoReturn:
-        """Run `work` again whenever it ends, or finds the cluster unavailable."""
-        while True:
-            try:
-                await work()
-            except Unavailable as error:
-                self.note(str(error))
-                await asyncio.sleep(1)
