@@ -21,7 +21,7 @@ import orjson
 from aiokafka import TopicPartition
 
 from benchmarks.harness import Row, corpus
-from streamtext.kafka import Cluster, clients
+from streamtext.kafka import Cluster, client
 from streamtext.kafka.writer import Writer
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
@@ -87,7 +87,7 @@ class Contender:
 
     async def answering(self, values: list[bytes]) -> float:
         parts = [TopicPartition(self.reply, n) for n in range(PARTITIONS)]
-        async with clients.consumer(self.cluster) as consumer:
+        async with client.open_consumer(self.cluster) as consumer:
             before = await self.load(self.ask, values)
             while sum((await consumer.end_offsets(parts)).values()) < len(values):
                 await asyncio.sleep(0.05)
@@ -111,7 +111,7 @@ class Contender:
 
         async with (
             self.broker.producer() as producer,
-            clients.consumer(self.cluster, auto_offset_reset="earliest") as consumer,
+            client.open_consumer(self.cluster, auto_offset_reset="earliest") as consumer,
         ):
             consumer.assign([TopicPartition(self.reply, n) for n in range(PARTITIONS)])
             sending = asyncio.create_task(send(producer))

@@ -136,13 +136,12 @@ class Engine:
         features: Mapping[str, Any] | None = None,
     ) -> None:
         """Learn one example. A bad one raises `BadRecord`."""
-        plain = self._open and features is None and type(text) is str
-        if not (plain and self._driver.is_free_for(len(text), (label,))):
-            document = text if features is None else (text, features)
+        document = text if features is None else (text, features)
+        if not (self._open and type(text) is str and self._driver.is_free_for(len(text), (label,))):
             await self._apply_or_raise(Batch([document], [label], [weight]))
             return
         pacer, started = self._driver.pacer, perf_counter()
-        self._session.learn_one(text, label, weight)
+        self._session.learn_one(document, label, weight)
         pacer.spent(started)
         if pacer.due:
             await pacer.maybe_yield()

@@ -12,7 +12,7 @@ from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
 
 _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
 _MAX, _loads, _dumps = MAX_RECORD, orjson.loads, orjson.dumps  # found at once when compiled
-_ANY_KEYS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+_LINE, _ANY_KEYS = orjson.OPT_APPEND_NEWLINE, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 _BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -105,10 +105,10 @@ def _tight(line: bytes) -> bytes:
     return line[: len(line) - 1]
 
 
-def encode(value: Any) -> bytes:
-    """JSON on one line, for any value that was decoded here."""
+def encode(value: Any, text_keys: bool = False) -> bytes:
+    """JSON on one line, for any value that was decoded here. It is faster with only `text_keys`."""
     try:
-        return _tight(_dumps(value, None, _ANY_KEYS))
+        return _tight(_dumps(value, None, _LINE if text_keys else _ANY_KEYS))
     except orjson.JSONEncodeError:
         pass
     try:

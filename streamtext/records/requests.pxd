@@ -14,7 +14,7 @@ cdef class Requests:
     @cython.locals(prediction=Prediction, fields=dict)
     cpdef dict reply(self, object at)
 
-    @cython.locals(replies=list, at=Py_ssize_t)
+    @cython.locals(text_keys=bint, replies=list, at=Py_ssize_t)
     cpdef list replies(self)
 
 cdef bint _may_be_rounded(object value)

@@ -82,9 +82,11 @@ class Requests:
     def replies(self) -> list[bytes]:
         """Each answered request's reply, as JSON on one line."""
         replies = []
+        some = next(filter(None, self.predictions), None)
+        text_keys = some is not None and set(map(type, some.probabilities)) == {str}
         for at in range(len(self.predictions)):
             try:
-                replies.append(decoding.encode(self.reply(at)))
+                replies.append(decoding.encode(self.reply(at), text_keys))
             except BadRecord as error:
                 self.errors[at] = error
                 lines, index = self.messages.lines, self.places[at]

@@ -20,6 +20,7 @@ from streamtext.storage.positions import Positions
 from streamtext.stream import slicing
 from streamtext.stream.batch import Batch, BatchResult, Correction, Rejected
 from streamtext.stream.waiting import WaitingCorrections
+from streamtext.text.documents import Document
 
 _MID_BATCH = "mid_batch"  # an attachment, so that a copy of the model which is taken then has it
 
@@ -77,7 +78,7 @@ class TrainingSession:
                         rejected.append(batch.rejection(index, error))
         return rejected
 
-    def learn_one(self, text: str, label: Any, weight: float) -> None:
+    def learn_one(self, text: Document, label: Any, weight: float) -> None:
         """One example, which is whole without a batch. A bad one raises `BadRecord`."""
         if self.test:
             self.metrics.add(self.model.test_then_learn([text], [label], [weight], on_error=_raise))
