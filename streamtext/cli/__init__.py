@@ -8,7 +8,10 @@ from importlib import import_module
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
+from streamtext.cli import config
+from streamtext.cli.help_page import Command
 from streamtext.errors import ConfigError, StreamtextError
 from streamtext.version import VERSION, compiled
 
@@ -29,6 +32,7 @@ COMMANDS = {
     "analyze": "Report what is in a corpus.",
     "similar": "Find the texts of a file that are nearest to a query.",
     "import-goml": "Convert a model that goml saved.",
+    "completion": "Print a script that makes your shell complete commands.",
 }
 
 
@@ -42,7 +46,15 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         found: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
-        return found
+        return Command(cmd_name, found, [config.file_option()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        commands = [
+            CompletionItem(name, help=summary)
+            for name, summary in COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -64,11 +76,16 @@ class _Commands(click.Group):
 @click.version_option(
     VERSION, message=f"streamtext %(version)s ({'compiled' if compiled() else 'interpreted'})"
 )
-def main() -> None:
+@click.option("--config", "config_file", metavar="FILE", help="As after a command's name.")
+@click.pass_context
+def main(context: click.Context, config_file: str | None) -> None:
     """Streaming online learning for text.
 
-    Every option can also be set in the environment: --text-field is STREAMTEXT_TEXT_FIELD.
+    Every option can also be set in the environment (--text-field is STREAMTEXT_TEXT_FIELD) or in
+    a TOML file given with --config.
     """
+    if config_file is not None:
+        context.default_map = {str(context.invoked_subcommand): {"config": config_file}}
     logging.basicConfig(format="%(message)s")
     logging.getLogger("streamtext").setLevel(logging.INFO)
     logging.captureWarnings(True)

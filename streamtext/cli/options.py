@@ -9,14 +9,56 @@ import click
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
+_TITLES = {
+    "choices": "Method",
+    "cluster": "Kafka connection",
+    "layout": "Records",
+    "recipe": "Model",
+    "web": "HTTP",
+}
+"""The titles in --help of the bundles whose own names would not do."""
+
+
+class Option(click.Option):
+    title: str | None = None
+    """That of its group in --help. Without one it is among the command's own options."""
+
+
+def variable_of(name: str) -> str:
+    """The environment variable that sets the option of this name."""
+    return f"STREAMTEXT_{name.lstrip('-').replace('-', '_').upper()}"
+
+
 def option(flag: str, *names: str, **attributes: Any) -> Decorator:
-    """A click option that STREAMTEXT_<FLAG> in the environment also sets."""
-    variable = f"STREAMTEXT_{flag.split('/')[0].lstrip('-').replace('-', '_').upper()}"
-    return click.option(flag, *names, envvar=variable, **attributes)
+    """A click option that the environment and --config also set."""
+    variable = variable_of(flag.split("/")[0])
+    return click.option(flag, *names, cls=Option, envvar=variable, **attributes)
+
+
+def titled(title: str, *options: Decorator) -> Decorator:
+    """Add `options` to a command, in a group of --help. One that is in a group stays there."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        earlier = len(_parameters(function))
+        for add in reversed(options):
+            function = add(function)
+        for parameter in _parameters(function)[earlier:]:
+            if isinstance(parameter, Option):
+                parameter.title = parameter.title or title
+        return function
+
+    return decorate
+
+
+def _parameters(function: Callable[..., Any]) -> list[click.Parameter]:
+    return getattr(function, "__click_params__", [])
 
 
 def bundle(name: str, make: Callable[..., Any], options: Iterable[Decorator]) -> Decorator:
-    """Add `options` to a command, which gets the one argument `name`: `make` of their values."""
+    """Add `options` to a command, which gets the one argument `name`: `make` of their values.
+
+    They are one group in --help.
+    """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
@@ -24,11 +66,10 @@ def bundle(name: str, make: Callable[..., Any], options: Iterable[Decorator]) ->
             own = {key: values.pop(key) for key in keys}
             return function(*arguments, **values, **{name: make(**own)})
 
-        earlier = list(getattr(function, "__click_params__", []))
+        earlier = _parameters(function)
         command.__click_params__ = list(earlier)  # type: ignore[attr-defined]
-        for add in reversed(list(options)):
-            add(command)
-        keys = [parameter.name for parameter in command.__click_params__[len(earlier) :]]  # type: ignore[attr-defined]
+        titled(_TITLES.get(name, name.replace("_", " ").capitalize()), *options)(command)
+        keys = [str(parameter.name) for parameter in _parameters(command)[len(earlier) :]]
         return command
 
     return decorate
@@ -44,5 +85,8 @@ min_confidence = option(
     type=click.FloatRange(0, 1),
     default=0.0,
     help="Mark answers under this probability as unsure.",
+)
+top = option(
+    "--top", type=click.IntRange(1), metavar="N", help="Give only the N likeliest labels, in order."
 )
 as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
