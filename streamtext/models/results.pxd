@@ -10,6 +10,7 @@ cdef class Prediction:
     cdef public long long examples
     cdef public bint unsure
 
+    cpdef void keep_top(self, Py_ssize_t top)
     cpdef dict fill(self, dict fields)
 
 @cython.final

@@ -1,10 +1,12 @@
 """What a model hands back."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from streamtext.models.core.label_rule import Label
 
+_BY_PROBABILITY = itemgetter(1)
 _PREDICTION_FIELDS = "label probability probabilities known examples unsure explanation"
 _OUTCOMES_FIELDS = "labels multi truths choices confidences likelihoods probabilities skipped"
 
@@ -19,7 +21,7 @@ class Prediction:
 
     label: the likeliest label; None before any training; a list from a multi-label model.
     probability: that of `label`.
-    probabilities: that of each label.
+    probabilities: that of each label; with `top`, of so many of the likeliest, in order.
     known: how many of the text's features the model has seen. With none, this is only the prior.
     examples: how many examples the model had learned.
     unsure: whether `probability` is under the confidence that was asked for, or the model has yet
@@ -35,6 +37,11 @@ class Prediction:
     examples: int
     unsure: bool
     explanation: list[tuple[str, float]] | None
+
+    def keep_top(self, top: int) -> None:
+        """Cut `probabilities` to the `top` likeliest labels, the likeliest first."""
+        ranked = sorted(self.probabilities.items(), key=_BY_PROBABILITY, reverse=True)
+        self.probabilities = dict(ranked[:top])
 
     def as_dict(self) -> dict[str, Any]:
         """The fields of a reply; `unsure` and `explanation` only when they say something."""

@@ -95,6 +95,13 @@ def require_number(name: str, value: Any, low: float, high: float, *, whole: boo
         raise ConfigError(f"{name} is {value!r}; expected {kind} from {low:,} to {high:,}")
 
 
+def require_answer_options(top: int | None, min_confidence: float) -> None:
+    if top is not None:
+        require_number("top", top, 1, 1_000_000_000, whole=True)
+    if not 0 <= min_confidence <= 1:
+        raise ConfigError(f"min_confidence is {min_confidence}; expected 0 to 1")
+
+
 def require_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
     if value not in choices:
         raise ConfigError(f"{name} is {value!r}; expected one of {', '.join(map(str, choices))}")
