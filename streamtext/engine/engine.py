@@ -24,6 +24,7 @@ from streamtext.models.core.label_rule import Label
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
+from streamtext.models.settings import require_answer_options
 from streamtext.snapshot import SnapshotFile, resume
 from streamtext.storage.files import KEEP
 from streamtext.stream import slicing
@@ -61,8 +62,7 @@ class Engine:
             raise ConfigError(f"expected a model, such as NaiveBayes(), not {model!r:.60}")
         if snapshot_every_s is not None and not snapshot_every_s > 0:
             raise ConfigError(f"snapshot_every_s is {snapshot_every_s}; expected more than 0")
-        if not 0 <= min_confidence <= 1:
-            raise ConfigError(f"min_confidence is {min_confidence}; expected 0 to 1")
+        require_answer_options(None, min_confidence)
         if drift is not None and not metrics:
             raise ConfigError("drift is found in the metrics; leave them on")
         self.min_confidence = min_confidence
@@ -212,13 +212,20 @@ class Engine:
         return self._session.check(batch)
 
     async def predict(
-        self, text: str, *, explain: bool = False, features: Mapping[str, Any] | None = None
+        self,
+        text: str,
+        *,
+        explain: bool = False,
+        features: Mapping[str, Any] | None = None,
+        top: int | None = None,
+        min_confidence: float | None = None,
     ) -> Prediction:
-        """The answer for one text. A bad one raises `BadRecord`."""
+        """The answer for one text, as `Model.answer` gives it. A bad one raises `BadRecord`."""
         busy = not self._open or self._answering.due or self._driver.in_thread
         if busy or stalls.answer_may_stall(self.model):
             await self._prepare()
-        answer = self._answer(text if features is None else (text, features), explain)
+        document = text if features is None else (text, features)
+        answer = self._answer(document, explain, top, min_confidence)
         self.answered += 1
         intake.count_labels([answer], self.predicted)
         return answer
@@ -228,9 +235,16 @@ class Engine:
         await self._prepare()
         return self._answer(document, True)
 
-    def _answer(self, document: Document, explain: bool) -> Prediction:
+    def _answer(
+        self,
+        document: Document,
+        explain: bool,
+        top: int | None = None,
+        min_confidence: float | None = None,
+    ) -> Prediction:
         started = perf_counter()
-        answer = self.model.answer(document, explain=explain, min_confidence=self.min_confidence)
+        least = self.min_confidence if min_confidence is None else min_confidence
+        answer = self.model.answer(document, explain=explain, min_confidence=least, top=top)
         self._answering.spent(started)
         return answer
 

@@ -20,7 +20,7 @@ from streamtext.models.core.label_rule import Label
 from streamtext.models.core.pipeline import Pipeline
 from streamtext.models.core.validation import Validator
 from streamtext.models.results import Prediction
-from streamtext.models.settings import ADJUSTABLE
+from streamtext.models.settings import ADJUSTABLE, require_answer_options
 from streamtext.storage import document, saving
 from streamtext.storage.files import SnapshotFile
 from streamtext.storage.positions import Positions
@@ -105,14 +105,26 @@ class Model(Classifier):
             yield Validator(self._pipeline)
 
     def answer(
-        self, x: Document, *, explain: bool = False, min_confidence: float = 0.0
+        self,
+        x: Document,
+        *,
+        explain: bool = False,
+        min_confidence: float = 0.0,
+        top: int | None = None,
     ) -> Prediction:
-        """The label with its probability and, if asked for, the features behind it."""
+        """The label with its probability and, if asked for, the features behind it.
+
+        With `top`, `probabilities` has only so many of the likeliest labels, in order.
+        """
+        if top is not None or min_confidence:
+            require_answer_options(top, min_confidence)
         with self._lock:
             prediction = self._answer(x, min_confidence)
             if explain:
                 prediction.explanation = explanations.contributions(self._pipeline)
-            return prediction
+        if top is not None:
+            prediction.keep_top(top)
+        return prediction
 
     def telling_features(self, most: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the features that most favour it over the next label, and by how much."""
