@@ -1,6 +1,7 @@
 """streamtext publish"""
 
 import asyncio
+from dataclasses import replace
 
 import click
 
@@ -23,6 +24,7 @@ from streamtext.records import InputFile, Layout, RejectLog
 @option("--key-field", metavar="FIELD", help="The field that is each message's key.")
 @option("--compression", type=click.Choice(["gzip", "snappy", "lz4", "zstd"]))
 @record_options.example_files
+@record_options.source
 @record_options.rejects
 def command(
     file: str,
@@ -32,20 +34,21 @@ def command(
     key_field: str | None,
     compression: str | None,
     layout: Layout,
+    source: str | None,
     rejects: str | None,
 ) -> None:
     """Send each record of FILE to a topic, as JSON: examples, corrections or requests."""
-    source = InputFile(file, layout)
+    records = InputFile(file, replace(layout, source=source))
 
     async def publish() -> int:
         async with Writer(
             cluster, topic, partitions, compression, topic != Topics.requests
         ) as writer:
             publisher = Publisher(writer, tally, key_field)
-            await publisher.publish(source, advance)
+            await publisher.publish(records, advance)
             return publisher.sent
 
-    with RejectLog(rejects) as tally, progress("publishing", source.size, "B") as advance:
+    with RejectLog(rejects) as tally, progress("publishing", records.size, "B") as advance:
         sent = asyncio.run(publish())
     if tally.count:
         click.echo(tally.summary(), err=True)

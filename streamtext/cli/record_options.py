@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+from streamtext.cli import options
 from streamtext.cli.options import bundle, option
-from streamtext.records.layout import FORMATS, Layout
+from streamtext.records.layout import FORMATS, SOURCES, Layout
 
 
 def _names(_: object, __: object, text: str | None) -> list[str] | None:
@@ -25,8 +26,16 @@ def _delimiter(_: object, __: object, text: str | None) -> str | None:
     return "\t" if text in ("tab", "\\t") else text
 
 
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def _layout(**values: Any) -> Layout:
-    return Layout(**{name: value for name, value in values.items() if value is not None})
+    return Layout(**_given(**values))
+
+
+def _request_changes(**values: Any) -> dict[str, Any]:
+    return {name.removeprefix("request_"): value for name, value in _given(**values).items()}
 
 
 _RECORDS = [
@@ -45,7 +54,19 @@ _EXAMPLES = [
     option("--action-field", metavar="FIELD", help="Marks a correction [in JSON, action]."),
 ]
 _ID = option("--id-field", metavar="FIELD", help="Also @key or @header:NAME [id].")
-_COPIES = option("--copy-fields", callback=_names, metavar="A,B,..", help="Repeat them in replies.")
+source = option("--source", type=click.Choice(SOURCES), help="Requests are this service's events.")
+_REPLIES = [
+    option("--copy-fields", callback=_names, metavar="A,B,..", help="Repeat them in replies."),
+    option("--enrich", metavar="FIELD", help="Reply with the whole message, plus this field."),
+    option("--name", "model_name", metavar="NAME", help="Name the model in each answer."),
+    options.top,
+]
+_REQUESTS = [
+    option("--request-text-field", metavar="FIELD", help="[as --text-field]"),
+    option("--request-id-field", metavar="FIELD", help="[as --id-field]"),
+    option("--request-features-field", metavar="FIELD", help="[as --features-field]"),
+    option("--request-format", type=click.Choice(["json", "text"]), help="[as --format]"),
+]
 _FILES = [
     option("--encoding", help="For example cp1252 or utf-16 [utf-8]."),
     option("--delimiter", callback=_delimiter, help="A table's [found from its header]."),
@@ -55,10 +76,12 @@ _FILES = [
 
 example_files = bundle("layout", _layout, [*_RECORDS, *_EXAMPLES, _ID, *_FILES])
 """For a command that reads labelled files."""
-request_files = bundle("layout", _layout, [*_RECORDS, _ID, _COPIES, *_FILES])
+request_files = bundle("layout", _layout, [*_RECORDS, _ID, source, *_REPLIES, *_FILES])
 """For a command that reads texts to answer."""
-messages = bundle("layout", _layout, [*_RECORDS, *_EXAMPLES, _ID, _COPIES])
+messages = bundle("layout", _layout, [*_RECORDS, *_EXAMPLES, _ID])
 """For the service, which reads examples and requests but no files."""
+requests = bundle("requests_and_replies", _request_changes, [source, *_REQUESTS, *_REPLIES])
+"""How the service's requests differ from its examples, as `Layout.for_requests` takes it."""
 
 rejects = option(
     "--rejects", type=click.Path(dir_okay=False), help="Add the records set aside to this file."

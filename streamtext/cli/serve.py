@@ -82,8 +82,16 @@ _web = bundle(
 @option("--log-format", type=click.Choice(["text", "json"]), default="text")
 @options.min_confidence
 @record_options.messages
+@record_options.requests
 @model_options.recipe
-def command(path: str, recipe: Recipe, drift: bool | None, log_format: str, **values: Any) -> None:
+def command(
+    path: str,
+    recipe: Recipe,
+    drift: bool | None,
+    log_format: str,
+    requests_and_replies: dict[str, Any],
+    **values: Any,
+) -> None:
     """Learn and answer over Kafka, HTTP or both. SIGTERM or Ctrl-C saves the model and exits."""
     for stop in _STOPS:
         signal.signal(stop, lambda *_: sys.exit(0))  # there is nothing to save yet
@@ -94,6 +102,7 @@ def command(path: str, recipe: Recipe, drift: bool | None, log_format: str, **va
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     if drift is None:
         drift = find_spec("river") is not None
+    values["request_layout"] = values["layout"].for_requests(**requests_and_replies)
     asyncio.run(_serve(Service(recipe, snapshot=path, drift="adwin" if drift else None, **values)))
 
 

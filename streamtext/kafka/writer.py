@@ -1,7 +1,7 @@
 """Writes to a topic in whole batches, and returns only once the cluster has all of them."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import Any, Self
 
@@ -39,20 +39,32 @@ class OutgoingMessages:
     def partition_for(self, key: bytes) -> int:
         return client.partition_for(key, len(self.topic.partitions))
 
-    def place(self, placing_key: bytes | None, message: Message) -> bool:
+    def place(
+        self, placing_key: bytes | None, message: Message, timestamp_ms: int | None = None
+    ) -> bool:
         """Add a message by a key, or with None to every partition. False if it is too large."""
-        if placing_key is not None:
-            return not self.add(self.partition_for(placing_key), [message])
-        return not any(self.add(partition, [message]) for partition in self.topic.partitions)
+        partitions = (
+            self.topic.partitions if placing_key is None else [self.partition_for(placing_key)]
+        )
+        return not any(self.add(partition, [message], [timestamp_ms]) for partition in partitions)
 
-    def add(self, partition: int, messages: Iterable[Message]) -> list[int]:
-        """Returns the indexes of the messages that are too large for the topic, and left out."""
+    def add(
+        self,
+        partition: int,
+        messages: Sequence[Message],
+        timestamps_ms: Sequence[int | None] | None = None,
+    ) -> list[int]:
+        """Returns the indexes of the messages that are too large for the topic, and left out.
+
+        A message with no timestamp gets the present time.
+        """
         batches = self.batches.setdefault(partition, [])
         append = batches[-1].append if batches else None
         too_large = []
         for index, (key, value, headers) in enumerate(messages):
             headers = list(headers)
-            if append and append(timestamp=None, key=key, value=value, headers=headers):
+            timestamp = timestamps_ms[index] if timestamps_ms else None
+            if append and append(timestamp=timestamp, key=key, value=value, headers=headers):
                 continue
             # A batch takes any first record, and the broker would then refuse it for ever.
             size = len(key or b"") + len(value or b"")
@@ -62,7 +74,7 @@ class OutgoingMessages:
                 continue
             batches.append(self.producer.create_batch())
             append = batches[-1].append
-            append(timestamp=None, key=key, value=value, headers=headers)
+            append(timestamp=timestamp, key=key, value=value, headers=headers)
         return too_large
 
 

@@ -1,5 +1,6 @@
 """Bytes to JSON values and back: orjson, and the standard library for what orjson refuses."""
 
+import base64
 import codecs
 import json
 import re
@@ -13,7 +14,7 @@ from streamtext.records.layout import MAX_DEPTH, MAX_RECORD
 _FRAME = 5  # Schema Registry puts a zero byte and the schema's id before a value
 _MAX, _loads, _dumps = MAX_RECORD, orjson.loads, orjson.dumps  # found at once when compiled
 _LINE, _ANY_KEYS = orjson.OPT_APPEND_NEWLINE, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-_BINARY = "streamtext reads JSON and plain text, so convert it to JSON"
+_BINARY = "streamtext reads JSON, plain text and, with --schema-registry, that registry's formats"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 lenient = json.JSONDecoder(strict=False)
@@ -105,13 +106,20 @@ def _tight(line: bytes) -> bytes:
     return line[: len(line) - 1]
 
 
+def _as_string(value: Any) -> str:
+    """For what a decoder may give and JSON lacks, such as Avro's bytes and decimals."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
 def encode(value: Any, text_keys: bool = False) -> bytes:
     """JSON on one line, for any value that was decoded here. It is faster with only `text_keys`."""
     try:
-        return _tight(_dumps(value, None, _LINE if text_keys else _ANY_KEYS))
+        return _tight(_dumps(value, _as_string, _LINE if text_keys else _ANY_KEYS))
     except orjson.JSONEncodeError:
         pass
     try:
-        return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
-    except (RecursionError, ValueError):
+        return json.dumps(
+            value, separators=(",", ":"), allow_nan=False, default=_as_string
+        ).encode()
+    except (RecursionError, TypeError, ValueError):
         raise BadRecord("a field cannot be written back as JSON", "json") from None

@@ -17,7 +17,9 @@ cdef class Field:
 cdef class RecordReader:
     cdef readonly Field text, label, features
     cdef readonly bint skip_missing, bare_feature
+    cdef object find_post
 
-    @cython.locals(record=dict)
     cpdef dict record(self, object value, bint in_file, bint exact)
+    @cython.locals(record=dict)
+    cdef dict _object(self, object value, bint in_file, bint exact)
     cpdef object document(self, dict record, object messages, Py_ssize_t index)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.records import decoding
+from streamtext.records import decoding, posts
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
 from streamtext.text.documents import kind_of
@@ -129,9 +129,22 @@ class RecordReader:
         self.features = optional(layout.features_field, "features", layout)
         self.bare_feature = bool(layout.features_field)
         self.skip_missing = layout.skip_missing
+        self.find_post = posts.FINDERS[layout.source] if layout.source else None
 
     def record(self, value: Any, in_file: bool, exact: bool) -> dict[str, Any] | None:
-        """The object in a value, out of any envelope. None for a file's blank line."""
+        """The object in a value, out of any envelope, with any post's id and text.
+
+        None for a file's blank line, a keep-alive, and an event that has no post.
+        """
+        if self.find_post is None:
+            return self._object(value, in_file, exact)
+        if type(value) is bytes and posts.is_keep_alive(value):
+            return None
+        event = self._object(value, in_file, exact)
+        post = None if event is None else self.find_post(event)
+        return None if event is None or post is None else event | post
+
+    def _object(self, value: Any, in_file: bool, exact: bool) -> dict[str, Any] | None:
         if type(value) is bytes:
             if in_file and not value.startswith(b"{") and value.isspace():
                 return None

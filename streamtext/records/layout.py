@@ -1,14 +1,16 @@
 """Where a record keeps its text, label and id, and how a file keeps its records."""
 
 import codecs
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from streamtext.errors import ConfigError
 from streamtext.models.settings import MAX_WEIGHT, require_number
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "fasttext", "text")
+SOURCES = ("x", "bluesky", "mastodon")
+_EVENT_FORMATS = (None, "jsonl", "json")
 MAX_RECORD = 16 << 20
 """The largest record, in bytes."""
 MOST_MISFITS = 1000
@@ -32,6 +34,16 @@ class Layout:
     """An example with a greater weight is set aside: one record must not outweigh the rest."""
     copy_fields: Sequence[str] = ()
     """A request's fields that its reply repeats."""
+    enrich: str | None = None
+    """Reply with the request's whole message, and the answer under this field."""
+    model_name: str | None = None
+    """What each answer has as its `model`."""
+    top: int | None = None
+    """Give only so many of the likeliest labels, unless a request has its own `top`."""
+    source: str | None = None
+    """The service whose events the records are. It says where their text and id are."""
+    decoder: Callable[[bytes], Any] | None = None
+    """Turns a Kafka message's value into a dict or a text. If it raises, the record is bad."""
     labels: Sequence[Any] | None = None
     """The only labels to learn, after `label_map`. Examples with others are set aside."""
     label_map: Mapping[Any, Any] | None = None
@@ -58,6 +70,7 @@ class Layout:
         if self.text_field == self.label_field:
             raise ConfigError(f"{self.text_field!r} cannot be both the text and the label field")
         require_number("max_weight", self.max_weight, 1, MAX_WEIGHT)
+        self._check_requests()
         if self.label_separator == "":
             raise ConfigError("the label separator is empty")
         try:
@@ -66,6 +79,29 @@ class Layout:
             raise ConfigError(
                 f"encoding is {self.encoding!r}; expected one such as cp1252 or utf-16"
             ) from None
+
+    def _check_requests(self) -> None:
+        if self.top is not None:
+            require_number("top", self.top, 1, 1_000_000_000, whole=True)
+        if self.source not in (None, *SOURCES):
+            raise ConfigError(f"source is {self.source!r}; expected one of {', '.join(SOURCES)}")
+        if self.source and (self.text_field != "text" or self.format not in _EVENT_FORMATS):
+            raise ConfigError(f"{self.source}'s events are JSON, and say where their text is")
+        if self.enrich is None:
+            return
+        if not self.enrich or "." in self.enrich:
+            raise ConfigError(f"enrich is {self.enrich!r}; expected a field's name, with no dot")
+        if self.enrich in (self.text_field.split(".")[0], self.id_field.split(".")[0]):
+            raise ConfigError(f"the answer would replace the field {self.enrich!r}; name another")
+        if self.copy_fields:
+            raise ConfigError("an enriched message keeps all its fields; leave --copy-fields out")
+
+    def for_requests(self, **changes: Any) -> "Layout":
+        """These examples' layout with the changes. A `source` brings its own text and id."""
+        usual: dict[str, Any] = {"label_field": "label"} if "text_field" in changes else {}
+        if changes.get("source"):
+            usual = {"text_field": "text", "id_field": "id", "label_field": "label", "format": None}
+        return replace(self, **usual | changes)
 
     def compose(self, text: str, label: Any = None) -> dict[str, Any]:
         """A record with this text and label. A dotted path also reads a name with dots in it."""

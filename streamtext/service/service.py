@@ -37,6 +37,7 @@ log = logging.getLogger("streamtext")
 class Service:
     """Learns and answers over Kafka (`cluster`), HTTP (`web`) or both, until `run` is cancelled.
 
+    layout: where examples keep their fields. `request_layout` is the requests', if it differs.
     backup: an fsspec URL to which snapshots are copied, and from which a missing one comes.
     dead_letter_file: where bad records are kept; beside the snapshot by default.
     dead_letter_bytes: that file's size, past which a topic's records are kept by origin alone.
@@ -54,6 +55,7 @@ class Service:
         web: WebSettings | None = None,
         backup: str | None = None,
         layout: Layout | None = None,
+        request_layout: Layout | None = None,
         dead_letter_file: str | os.PathLike[str] | None = None,
         dead_letter_bytes: int = MAX_BYTES,
         snapshot_every_s: float | None = 60.0,
@@ -70,6 +72,7 @@ class Service:
         if status_every_s is not None and not status_every_s > 0:
             raise ConfigError(f"status_every_s is {status_every_s}; expected more than 0")
         self.layout = layout or Layout()
+        self.request_layout = request_layout or self.layout
         self.url: str | None = None
         """Of the HTTP server, once it listens."""
         self.reply_latency = Latency()
@@ -181,7 +184,9 @@ class Service:
         from streamtext.kafka.worker.worker import Worker
 
         feed = TrainingTopic(engine, self.layout, cluster, self.topics)
-        self._worker = Worker(engine, self.layout, cluster, self.topics, self.reply_latency.add)
+        self._worker = Worker(
+            engine, self.request_layout, cluster, self.topics, self.reply_latency.add
+        )
         self._health_checks = [feed.health, self._worker.health]
         return await connections.enter_async_context(feed)
 

@@ -5,6 +5,7 @@ import pytest
 
 from streamtext import ConfigError, Engine, NaiveBayes
 from streamtext.records import ExampleParser, InputFile, Layout, Messages, RejectLog, RequestParser
+from streamtext.records.codecs import codec_for
 
 FRAME = b"\0\0\0\0\x07"
 TOOT = (
@@ -87,13 +88,14 @@ def test_a_mastodon_post_is_learned_and_answered_as_its_plain_text(model):
     assert from_html.counts() == from_text.counts()
 
 
-def test_plain_values_with_the_label_or_id_outside(model):
+async def test_plain_values_with_the_label_or_id_outside(model):
     more = {"key": [b"spam", b'"ham"', None].__getitem__, "headers": lambda n: [("n", b"%d" % n)]}
-    parser = ExampleParser(Layout(format="text", label_field="@key"))
-    batch = parser.parse(messages([b"{buy}", b"12", b"keyless"], **more))
+    layout = Layout(format="text", label_field="@key")
+    decoded = await codec_for(layout).decode(messages([b"{buy}", b"12", b"keyless"], **more))
+    batch = ExampleParser(layout).parse(decoded)
     assert (batch.texts, batch.labels) == (["{buy}", "12"], ["spam", "ham"])
     assert [each.reason for each in batch.rejected] == ["missing"]
-    answers = replies(model, b"good", None, more=more, format="text", id_field="@header:n")
+    answers = replies(model, "good", None, more=more, format="text", id_field="@header:n")
     assert [(each["id"], "error" in each) for each in answers] == [("0", False), ("1", True)]
 
 

@@ -95,7 +95,7 @@ class WorkerConnection:
             for rejected in requests.rejected():
                 await self._answerer.engine.rejections.report(rejected)
         asked = records if len(requests) == len(records) else [records[n] for n in requests.places]
-        replies.pack(self._outgoing, self._requests, part, asked, requests.replies())
+        replies.pack(self._outgoing, self._requests, part, asked, requests, requests.replies())
         self._answered[part] = self._read[part] = records[-1].offset + 1
         self._oldest_ms = min(self._oldest_ms, records[0].timestamp)
         self._waiting.set()

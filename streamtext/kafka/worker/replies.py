@@ -1,53 +1,86 @@
 """Gives each reply its request's key and headers, and a partition."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from streamtext.errors import SourceError
 from streamtext.kafka.client import TopicPartition
 from streamtext.kafka.messages import origin_of
 from streamtext.kafka.topics import Topic
-from streamtext.kafka.writer import Message, OutgoingMessages
-from streamtext.records import decoding
+from streamtext.kafka.writer import Headers, Message, OutgoingMessages
+from streamtext.records import Requests
+
+# Those of Schema Registry, Spring, Apicurio, Cloudera, CloudEvents and HTTP.
+_ABOUT_THE_VALUE = re.compile(
+    r"__value_schema_id|__(Content|Key)?TypeId__|apicurio\.value\..*|value\.schema\..*"
+    r"|ce_data(schema|contenttype)|content[-_]?(type|encoding|length)",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(256)
+def _describes_value(header: str) -> bool:
+    return _ABOUT_THE_VALUE.fullmatch(header) is not None
+
+
+def _kept(headers: Headers) -> Headers:
+    """A reply's value is not its request's, so a reader would be misled by what describes that."""
+    return [header for header in headers if not _describes_value(header[0])]
 
 
 def pack(
     outgoing: OutgoingMessages,
-    requests: Topic,
+    topic: Topic,
     part: TopicPartition,
     asked: Sequence[Any],
+    requests: Requests,
     replies: list[bytes],
 ) -> None:
-    """Add the replies to records of one partition of `requests`."""
+    """Add the replies to the records that were `asked` in one partition of the request `topic`."""
     if not asked:
         return
     count = len(outgoing.topic.partitions)
     partition = part.partition % count
-    messages = [(r.key, reply, r.headers) for r, reply in zip(asked, replies, strict=True)]
-    if count in (1, len(requests.partitions)):
+    messages = [
+        (record.key, reply, record.headers and _kept(record.headers))
+        for record, reply in zip(asked, replies, strict=True)
+    ]
+    # An enriched post stands for the original, also in a query by time.
+    times = [record.timestamp for record in asked] if requests.enricher else None
+    if count in (1, len(topic.partitions)):
         # A key's partition is then the same in both topics, and hashing it is slow.
-        too_large = outgoing.add(partition, messages)
+        too_large = outgoing.add(partition, messages, times)
     else:
         too_large = []
         for index, message in enumerate(messages):
             place = partition if message[0] is None else outgoing.partition_for(message[0])
-            too_large += [index] if outgoing.add(place, [message]) else []
+            too_large += [index] if outgoing.add(place, [message], times and [times[index]]) else []
     for index in too_large:
         origin = origin_of(part, asked[index])
-        _add_refusal(outgoing, partition, origin, asked[index], replies[index])
+        _add_refusal(outgoing, partition, origin, messages[index], requests, index)
 
 
 def _add_refusal(
-    outgoing: OutgoingMessages, partition: int, origin: str, record: Any, reply: bytes
+    outgoing: OutgoingMessages,
+    partition: int,
+    origin: str,
+    reply: Message,
+    requests: Requests,
+    at: int,
 ) -> None:
     """An error in place of a reply that is too large, with as much of the request's as fits."""
+    key, _, headers = reply
     error = f"the reply is over the {outgoing.room:,} bytes that {outgoing.topic.name} takes"
-    named = decoding.encode({"id": decoding.decode_exactly(reply)["id"], "error": error})
-    plain = decoding.encode({"id": origin, "error": error})
+    named, plain = (
+        requests.error_reply(requests.ids[at], error),
+        requests.error_reply(origin, error),
+    )
     choices: list[Message] = [
-        (record.key, named, record.headers),
+        (key, named, headers),
         (origin.encode(), named, ()),
-        (record.key, plain, record.headers),
+        (key, plain, headers),
         (origin.encode(), plain, ()),
     ]
     if all(outgoing.add(partition, [choice]) for choice in choices):
