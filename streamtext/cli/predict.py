@@ -34,6 +34,8 @@ def command(
     recipe: Recipe,
 ) -> None:
     """Answer for each record of FILE or standard input: one JSON reply a line, in order."""
+    if as_csv and layout.enrich:
+        raise click.UsageError("--enrich writes JSON; --csv keeps a table's columns without it")
     model = load(path, recipe=recipe)
     source = InputFile(file, layout)
     table = CsvReplies(layout.copy_fields, min_confidence > 0 or model.answer("").unsure, explain)

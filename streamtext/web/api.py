@@ -10,7 +10,7 @@ from aiohttp import web
 from streamtext.errors import BadRecord
 from streamtext.kafka.keys import text_key
 from streamtext.models.core.label_rule import text_of
-from streamtext.records import ExampleParser, Messages, RequestParser, decoding
+from streamtext.records import ExampleParser, Layout, Messages, RequestParser, decoding
 from streamtext.records.fields import Field
 from streamtext.records.messages import submitted
 from streamtext.stream.batch import Batch, Rejected, position_of
@@ -41,13 +41,18 @@ class Api:
         self.budget = budget
         self._backend = backend
         self._engine = backend.engine
-        layout = backend.layout
-        self._examples = ExampleParser(layout)
+        self._examples = ExampleParser(backend.layout)
+        self._teachable = _is_json_alone(backend.layout)
         # A body is JSON, has no Kafka key or headers, and is always due a reply.
-        text, label, named = map(Field, (layout.text_field, layout.label_field, layout.id_field))
-        self._teachable = not (layout.format == "text" or text.outside or label.outside)
-        self._usual_fields = (text.name, named.name) == ("text", "id") and not layout.copy_fields
-        self._usual_fields &= layout.features_field not in ("text", "id")
+        layout = backend.request_layout
+        text, named = Field(layout.text_field), Field(layout.id_field)
+        self._usual_fields = (text.name, named.name) == ("text", "id") and not (
+            layout.features_field in ("text", "id")
+            or layout.copy_fields
+            or layout.enrich
+            or layout.model_name
+            or layout.top
+        )
         self._requests = RequestParser(
             replace(
                 layout,
@@ -167,7 +172,12 @@ class Api:
         )
 
     async def description(self, _: web.Request) -> web.Response:
-        return reply(openapi.describe(self._backend.layout))
+        return reply(openapi.describe(self._backend.layout, self._backend.request_layout))
+
+
+def _is_json_alone(layout: Layout) -> bool:
+    outside = Field(layout.text_field).outside or Field(layout.label_field).outside
+    return not (outside or layout.format == "text" or layout.decoder)
 
 
 def _plain_request(body: bytes) -> tuple[str | int | None, str] | None:

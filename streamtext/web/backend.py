@@ -17,7 +17,11 @@ class Backend(Protocol):
     def engine(self) -> Engine: ...
 
     @property
-    def layout(self) -> Layout: ...
+    def layout(self) -> Layout:
+        """Of examples."""
+
+    @property
+    def request_layout(self) -> Layout: ...
 
     @property
     def ready(self) -> bool:
@@ -53,7 +57,7 @@ class Direct:
 
     def __init__(self, engine: Engine, layout: Layout | None = None) -> None:
         self.engine = engine
-        self.layout = layout or Layout()
+        self.layout = self.request_layout = layout or Layout()
         self.reply_latency = Latency()
 
     def problem(self) -> str | None:

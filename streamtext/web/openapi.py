@@ -21,7 +21,7 @@ _REFUSALS = {
 }
 
 
-def describe(layout: Layout) -> Schema:
+def describe(layout: Layout, requests: Layout) -> Schema:
     probe = {"200": {"description": "Yes."}, "503": {"description": "No; `status` says why."}}
     learn = _post("learn", "Learn examples, and answer once they are durable.", "Example")
     learn["responses"] |= {
@@ -53,16 +53,19 @@ def describe(layout: Layout) -> Schema:
         },
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": _messages(layout) | _replies(),
+            "schemas": _messages(layout, requests) | _replies(),
         },
     }
 
 
-def _messages(layout: Layout) -> Schema:
-    shared = {
+def _document(layout: Layout) -> Schema:
+    return {
         layout.text_field: {"type": "string", "maxLength": MAX_TEXT},
         layout.features_field or "features": _of("object", "Metadata, such as the author."),
     }
+
+
+def _messages(layout: Layout, requests: Layout) -> Schema:
     example = {
         layout.label_field: _of([*_LABEL, "array"], "A list only for the multi-label model."),
         layout.weight_field or "weight": {
@@ -74,12 +77,14 @@ def _messages(layout: Layout) -> Schema:
         "old_label": _of(_LABEL, "For relabel."),
     }
     request = {
-        layout.id_field: {"description": "Any value; the reply repeats it."},
+        requests.id_field: {"description": "Any value; the reply repeats it."},
         "explain": _of("boolean", "Whether to list the features behind the answer."),
+        "top": _of("integer", "Give only so many of the likeliest labels, in order."),
+        "min_confidence": _of("number", "Mark an answer under this probability as unsure."),
     }
     return {
-        "Example": _object(shared | example, layout.label_field),
-        "Request": _object(shared | request, layout.text_field),
+        "Example": _object(_document(layout) | example, layout.label_field),
+        "Request": _object(_document(requests) | request, requests.text_field),
     }
 
 
@@ -98,6 +103,7 @@ def _replies() -> Schema:
     sometimes = {
         "unsure": _of("boolean", "Present when the probability is under --min-confidence."),
         "explanation": {"type": "array", "items": contribution},
+        "model": _of("string", "The service's --name."),
     }
     model = {
         "algorithm": _of("string"),
