@@ -21,13 +21,13 @@ from streamtext.text.scanner import Scanner
 
 _RANGES = {"alpha": (1e-10, 1e6), "learning_rate": (1e-6, 100), "l2": (0, 100)}
 _CAP_PER_SPARE_BYTE = 8  # an eighth of the memory cap is for stored examples
-_FINGERPRINTS_SHARE = 7 / 16  # of that eighth
 
 
 class _Algorithm(Model):
     """A model that is built around one kind of learner, with that learner's `own` settings."""
 
     _signed = False  # whether feature values may be negative
+    _fingerprints_share = 1 / 4  # of the memory for stored examples
     _pipeline_type: Callable[..., Pipeline] = Pipeline
 
     def __init__(
@@ -45,8 +45,8 @@ class _Algorithm(Model):
         cap = settings.max_bytes - spare
         scanner = Scanner(Features.of(features), cap, allow_negative=self._signed)
         labels = Labels(settings.max_labels, settings.exact_labels)
-        for_fingerprints = int(spare * _FINGERPRINTS_SHARE) if self.additive else 0
-        fingerprints = Fingerprints(labels, for_fingerprints) if self.additive else None
+        for_fingerprints = int(spare * self._fingerprints_share)
+        fingerprints = Fingerprints(labels, for_fingerprints, not self.additive)
         built = learner(scanner, labels, spare - for_fingerprints, **own)
         super().__init__(self._pipeline_type(built, settings, fingerprints), own)
 
@@ -62,6 +62,7 @@ class NaiveBayes(_Algorithm):
 
     algorithm = "naive-bayes"
     additive = True
+    _fingerprints_share = 7 / 16
 
     def __init__(
         self,

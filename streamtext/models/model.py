@@ -45,7 +45,7 @@ class Model(Classifier):
 
     algorithm: str
     additive = False
-    """Whether the model is a sum of its examples: order-free, and able to merge and unlearn."""
+    """Whether the model is a sum of its examples: order-free, able to merge, exact to correct."""
     detector: Plugin | None = None
     """What an adaptive model notices drift with."""
     challenger: "Model | None" = None
@@ -80,7 +80,7 @@ class Model(Classifier):
 
     @property
     def feature_count(self) -> int:
-        return explanations.feature_count(self._pipeline)
+        return self._pipeline.learner.feature_count()
 
     @property
     def bytes_used(self) -> int:
@@ -95,8 +95,7 @@ class Model(Classifier):
     @property
     def unrecorded(self) -> int:
         """How many examples have no fingerprint, so that `unlearn` cannot be sure of them."""
-        fingerprints = self._pipeline.fingerprints
-        return self.examples - (0 if fingerprints is None else fingerprints.size)
+        return self._pipeline.unrecorded()
 
     @contextlib.contextmanager
     def validating(self) -> Iterator[Validator]:
@@ -166,6 +165,11 @@ class Model(Classifier):
         """Forget a label and all its examples."""
         with self._lock:
             self._pipeline.drop_label(self._pipeline.labels.find(label))
+
+    def rename_label(self, old: Any, new: Any) -> None:
+        """Give a label another name. If a label has that name already, the two become one."""
+        with self._lock:
+            self._pipeline.rename_label(self._pipeline.labels.find(old), new)
 
     def merge(self, other: "Model") -> None:
         """Add another count model's examples and source positions, which must not overlap."""

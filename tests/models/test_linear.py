@@ -31,11 +31,9 @@ def test_a_sorted_stream_does_not_collapse(kind):
 
 
 @pytest.mark.parametrize("kind", [*LINEAR, MultiLabel])
-def test_only_count_models_unlearn_and_merge(kind):
+def test_only_count_models_merge(kind):
     model = kind()
     model.learn_one("a", "x")
-    with pytest.raises(BadRecord, match="only the naive Bayes"):
-        model.unlearn("a", "x")
     with pytest.raises(ConfigError, match="only the naive Bayes"):
         model.merge(kind())
 

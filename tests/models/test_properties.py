@@ -92,7 +92,7 @@ class Changes(RuleBasedStateMachine):
             signal.signal(signal.SIGALRM, handler)
         self.learned.update(batch[: self.model.examples - before])
 
-    @precondition(lambda self: self.model.additive and self.learned)
+    @precondition(lambda self: self.learned)
     @rule(index=st.integers(0, 1000), new=st.none() | labels)
     def correct(self, index, new):
         text, label, weight = example = list(self.learned)[index % len(self.learned)]
@@ -103,19 +103,25 @@ class Changes(RuleBasedStateMachine):
             self.model.relabel(text, label, new, weight)
             self.learned[text, new, weight] += 1
 
-    @precondition(lambda self: self.model.additive)
     @rule(example=examples)
     def unlearn_another(self, example):
         if example not in self.learned:
             with pytest.raises(BadRecord):
                 self.model.unlearn(*example)
 
-    @precondition(lambda self: self.model.additive and self.learned)
-    @rule(index=st.integers(0, 1000))
-    def drop_label(self, index):
-        label = list(self.learned)[index % len(self.learned)][1]
-        self.model.drop_label(label)
-        self.learned = Counter({key: n for key, n in self.learned.items() if key[1] != label})
+    @precondition(lambda self: self.learned)
+    @rule(index=st.integers(0, 1000), new=st.none() | labels)
+    def drop_or_rename_label(self, index, new):
+        old = list(self.learned)[index % len(self.learned)][1]
+        if new is None:
+            self.model.drop_label(old)
+        else:
+            self.model.rename_label(old, new)
+        self.learned = Counter(
+            (text, new if label == old else label, weight)
+            for text, label, weight in self.learned.elements()
+            if label != old or new is not None
+        )
 
     @precondition(lambda self: self.model.additive)
     @rule(batch=st.lists(examples, max_size=6))
@@ -150,7 +156,7 @@ class Changes(RuleBasedStateMachine):
             for feature in set(features) if self.kind == "bernoulli" else features:
                 counts[feature][label] += weight * times
         assert self.model.labels == totals
-        if self.model.additive and not self.model.inexact:
+        if (self.model.additive or self.kind == "blend") and not self.model.inexact:
             assert self.model.counts() == counts
 
 

@@ -157,7 +157,7 @@ async def test_what_the_model_refuses_later_is_named(start):
 
 async def test_other_kinds_of_model(start):
     linear = await start(Recipe("logistic"))
-    assert (await linear.post("/learn", GOOD | {"action": "unlearn"}))[0] == 422
+    assert (await linear.post("/learn", GOOD | {"action": "unlearn"}))[0] == 409  # never learned
     multi = await start(Recipe("multi-label"))
     examples = [{"text": "rain wind", "label": ["wet", "windy"]}, {"text": "sun", "label": []}]
     assert await multi.post("/learn", examples * 5) == (200, {"learned": 10})

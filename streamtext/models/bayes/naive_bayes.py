@@ -9,6 +9,7 @@ from streamtext.models.bayes.calibration import Calibration
 from streamtext.models.bayes.counts import Counts
 from streamtext.models.bayes.sample import Sample
 from streamtext.models.bayes.scorers import Complement, Goml, Scorer
+from streamtext.models.core.example_store import add_column
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.text.scanner import Scanner
@@ -35,7 +36,7 @@ class NaiveBayesLearner(Learner):
     ) -> None:
         super().__init__(scanner, labels)
         self.counts = Counts(scanner.vocabulary, labels)
-        self.counted = self.counts.table
+        self.counted, self.has_counts = self.counts.table, True
         self.scorer = SCORERS[variant](self.counts, alpha, smoothing == "share")
         self.scorer.graded = (
             variant == "multinomial" and smoothing == "share" and self.scanner.ngrams > 1
@@ -155,6 +156,13 @@ class NaiveBayesLearner(Learner):
     def widen(self) -> None:
         self.counts.table.widen(1 + self.labels.count, self.scanner.vocabulary.size)
         self.counts.version += 1
+
+    def feature_count(self) -> int:
+        return self.counts.live
+
+    def move_label(self, source: int, target: int) -> None:
+        add_column(self.counts.table, 1 + source, 1 + target, self.scanner.vocabulary.size)
+        self.sample.store.move_label(source, target)
 
     def drop(self, label: int) -> None:
         self.counts.table.drop_column(1 + label, self.scanner.vocabulary.size)

@@ -1,5 +1,6 @@
 cimport cython
 
+from streamtext.models.core.fingerprints cimport Fingerprints
 from streamtext.models.core.learner cimport Learner, Scores
 from streamtext.models.linear.mixer cimport Mixer
 from streamtext.text.vocabulary.vector cimport Vector
@@ -31,3 +32,12 @@ cdef class Ensemble(Learner):
     cdef dict state(self, bint examples)
     @cython.locals(member=Learner)
     cdef void add_state(self, dict state, object ids, list labels)
+    @cython.locals(member=Learner)
+    cdef void use_fingerprints(self, Fingerprints recorded)
+    @cython.locals(member=Learner)
+    cdef bint forget(self, Vector vector, Py_ssize_t label, double weight, bint strict) except -1
+    @cython.locals(member=Learner)
+    cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
+    @cython.locals(member=Learner)
+    cdef void drop(self, Py_ssize_t label)
+    cpdef Py_ssize_t feature_count(self) except -1

@@ -3,6 +3,7 @@
 from typing import Any
 
 from streamtext.base.buffers import Buffer
+from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.models.linear.mixer import Mixer
 from streamtext.text.vocabulary.vector import Vector
@@ -21,6 +22,7 @@ class Ensemble(Learner):
         super().__init__(counter.scanner, counter.labels)
         self.names, self.members = list(members), list(members.values())
         self.counter, self.counted = counter, counter.counted
+        self.has_counts = True
         self.mixer, self.scores = mixer, mixed
         self.member_effects = Scores(self.labels.limit)
 
@@ -39,6 +41,29 @@ class Ensemble(Learner):
             self.score(vector)
         for member in self.members:
             member.update(vector, label, weight, True)
+
+    def use_fingerprints(self, recorded: Fingerprints) -> None:
+        for member in self.members:
+            member.use_fingerprints(recorded)
+
+    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> bool:
+        if not self.counter.forget(vector, label, weight, strict):
+            return False
+        for member in self.members:
+            if member is not self.counter:
+                member.forget(vector, label, weight, False)
+        return True
+
+    def feature_count(self) -> int:
+        return self.counter.feature_count()
+
+    def move_label(self, source: int, target: int) -> None:
+        for member in self.members:
+            member.move_label(source, target)
+
+    def drop(self, label: int) -> None:
+        for member in self.members:
+            member.drop(label)
 
     def effects(self, feature: int, out: Scores) -> None:
         for c in range(self.labels.count):

@@ -21,17 +21,17 @@ def counts_and_regression(
     scanner: Scanner, labels: Labels, spare_bytes: int, *, alpha: float, **linear: float
 ) -> Learner:
     mixer, mixed = Mixer([0.5, 0.5], labels.limit), Scores(labels.limit)
-    regression = MixedRegression(scanner, labels, spare_bytes * 3 // 4, mixer, mixed, **linear)
     bayes = NaiveBayesLearner(
         scanner,
         labels,
-        spare_bytes // 4,
+        spare_bytes // 3,
         variant="multinomial",
         alpha=alpha,
         smoothing="share",
         calibrate=True,
     )
     bayes.calibration.growth = _REFIT_GROWTH
+    regression = MixedRegression(bayes, spare_bytes * 2 // 3, mixer, mixed, **linear)
     return Ensemble({"regression": regression, "naive_bayes": bayes}, bayes, mixer, mixed)
 
 
@@ -40,20 +40,38 @@ class MixedRegression(AdaGrad):
 
     def __init__(
         self,
-        scanner: Scanner,
-        labels: Labels,
+        bayes: NaiveBayesLearner,
         spare_bytes: int,
         mixer: Mixer,
         mixed: Scores,
         **linear: float,
     ) -> None:
-        super().__init__(scanner, labels, spare_bytes, **linear)
-        self.mixer, self.mixed, self.scores = mixer, mixed, self.margins
+        super().__init__(bayes.scanner, bayes.labels, spare_bytes, **linear)
+        self.bayes, self.mixer, self.mixed, self.scores = bayes, mixer, mixed, self.margins
         self.prior_share = 0.0  # naive Bayes brings the prior
         self.gain = _TYPICAL_GAIN
 
     def score(self, vector: Vector) -> int:
         return self.forward(vector)
+
+    def is_gone(self, feature: int, removed: float) -> bool:
+        return not self.bayes.counts.total(feature)
+
+    def replayed_errors(self, label: int, weight: float, correcting: bool) -> None:
+        """After a correction they are the mix's errors, with naive Bayes lacking the example."""
+        if not correcting:
+            AdaGrad.replayed_errors(self, label, weight, False)
+            return
+        self.bayes.refresh()
+        self.bayes.take(self.replayed, label, weight)
+        self.bayes.score(self.replayed)
+        self.bayes.give_back(self.replayed, label)
+        self.forward(self.replayed)
+        self.mixer.put(_REGRESSION, self.margins, self.labels.count)
+        self.mixer.put(_NAIVE_BAYES, self.bayes.scores, self.labels.count)
+        self.mixer.mix(self.mixed, self.labels.count)
+        self.errors.softmax(self.mixed, self.labels.count)
+        self.errors.of[label] -= 1
 
     def calibrate(self, label: int, weight: float) -> None:
         self.mixer.learn(self.mixed, self.labels.count, label, weight / self.labels.scale)

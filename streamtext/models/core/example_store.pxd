@@ -2,6 +2,9 @@ cimport cython
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 
+@cython.locals(row=Py_ssize_t)
+cpdef void add_column(Table table, Py_ssize_t source, Py_ssize_t target, Py_ssize_t rows)
+
 @cython.final
 cdef class ExampleStore:
     cdef Py_ssize_t count, used
@@ -38,3 +41,7 @@ cdef class ExampleStore:
     @cython.locals(vector=Vector, start=Py_ssize_t, end=Py_ssize_t, at=Py_ssize_t, position=Py_ssize_t, value=double,
                    features="int[::1]", stored="int[::1]", count=Py_ssize_t)
     cdef void add_state(self, dict state, object ids, list labels)
+    @cython.locals(index=Py_ssize_t)
+    cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
+    @cython.locals(index=Py_ssize_t)
+    cdef Py_ssize_t find(self, unsigned long long key, Py_ssize_t label) noexcept

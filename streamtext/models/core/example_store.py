@@ -10,6 +10,11 @@ from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vector import Vector
 
 
+def add_column(table: Table, source: int, target: int, rows: int) -> None:
+    for row in range(rows):
+        table.cells[row * table.stride + target] += table.cells[row * table.stride + source]
+
+
 class ExampleStore:
     """To remove examples, set their weights to 0 and call `compact`."""
 
@@ -120,6 +125,24 @@ class ExampleStore:
                 used += self.ids[used] >= 0
             self.ends[index] = used
         self.used = used
+
+    def move_label(self, source: int, target: int) -> None:
+        for index in range(self.count):
+            if self.labels[index] == source:
+                self.labels[index] = target
+        if self.notes.width:
+            add_column(self.notes, source, target, self.count)
+
+    def find(self, key: int, label: int) -> int:
+        """The latest example with this key and label, or with -1 any label; -1 if there is none."""
+        for index in range(self.count - 1, -1, -1):
+            if (
+                self.keys[index] == key
+                and self.weights[index] > 0
+                and label in (-1, self.labels[index])
+            ):
+                return index
+        return -1
 
     def drop_label(self, label: int) -> None:
         """Renumber the labels, and leave the examples of `label` for `compact`."""

@@ -1,5 +1,4 @@
 cimport cython
-from streamtext.models.bayes.naive_bayes cimport NaiveBayesLearner
 from streamtext.models.core.pipeline cimport Pipeline
 from streamtext.models.core.learner cimport Scores
 from streamtext.text.vocabulary.table cimport Table
@@ -20,5 +19,3 @@ cpdef dict counts(Pipeline pipeline)
 @cython.locals(c=Py_ssize_t)
 cpdef list label_totals(Pipeline pipeline)
 
-@cython.locals(bayes=NaiveBayesLearner)
-cpdef object feature_count(Pipeline pipeline)

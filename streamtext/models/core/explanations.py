@@ -3,7 +3,6 @@
 import heapq
 
 from streamtext.errors import ConfigError
-from streamtext.models.bayes.naive_bayes import NaiveBayesLearner
 from streamtext.models.core.label_rule import Label
 from streamtext.models.core.learner import Scores
 from streamtext.models.core.pipeline import Pipeline
@@ -61,7 +60,7 @@ def _runner_up(scores: Scores, count: int, best: int) -> int:
 
 def counts(pipeline: Pipeline) -> dict[str, dict[Label, float]]:
     table = pipeline.learner.counted
-    if table is None:
+    if table is None or not pipeline.learner.has_counts:
         raise ConfigError("only the naive Bayes models are made of counts")
     found = {}
     for feature in range(pipeline.vocabulary.size):
@@ -80,11 +79,3 @@ def label_totals(pipeline: Pipeline) -> list[tuple[Label, int]]:
         (pipeline.labels.shown[c], int(pipeline.labels.examples[c]))
         for c in range(pipeline.labels.count)
     ]
-
-
-def feature_count(pipeline: Pipeline) -> int:
-    """Features in use: an unlearned word keeps its row until the next pruning, but is not one."""
-    if isinstance(pipeline.learner, NaiveBayesLearner):
-        bayes = pipeline.learner
-        return bayes.counts.live
-    return pipeline.vocabulary.size

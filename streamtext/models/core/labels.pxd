@@ -30,3 +30,5 @@ cdef class Labels:
 
     @cython.locals(c=Py_ssize_t, mass=double)
     cdef void take_logs(self, double extra) noexcept
+    cdef void rename(self, Py_ssize_t index, object label)
+    cdef void _name(self, Py_ssize_t index, object label)

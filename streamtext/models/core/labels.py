@@ -58,15 +58,25 @@ class Labels:
 
     def add(self, label: Any) -> int:
         """Number a new label."""
+        self._name(self.count, label)
+        return self.count - 1
+
+    def rename(self, index: int, label: Any) -> None:
+        """Give a label a name that no other has."""
+        del self.by_key[self.keys[index]]
+        self._name(index, label)
+
+    def _name(self, index: int, label: Any) -> None:
         key = label_rule.key_of(label, self.exact)
         name = label_rule.checked(label)
-        self.by_key[key] = self.count
-        self.hashes[self.count] = int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
-        self.keys.append(key)
-        self.names.append(name.strip() if isinstance(name, str) and not self.exact else name)
-        self.count += 1
+        self.by_key[key] = index
+        self.hashes[index] = int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
+        self.keys[index : index + 1] = [key]
+        self.names[index : index + 1] = [
+            name.strip() if isinstance(name, str) and not self.exact else name
+        ]
+        self.count = len(self.names)
         self._index()
-        return self.count - 1
 
     def copy(self, limit: int) -> "Labels":
         """The same numbering and numbers of examples, with room for `limit` labels."""

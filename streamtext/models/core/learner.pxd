@@ -1,5 +1,6 @@
 cimport cython
 from libc cimport math
+from streamtext.models.core.fingerprints cimport Fingerprints
 from streamtext.models.core.labels cimport Labels
 from streamtext.text.scanner cimport Scanner
 from streamtext.text.vocabulary.table cimport Table
@@ -23,7 +24,7 @@ cdef class Learner:
     cdef Scores scores
     cdef readonly Table counted
     cdef double gain
-    cdef bint has_prior
+    cdef bint has_prior, has_counts
 
     cdef Py_ssize_t score(self, Vector vector) except -1
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
@@ -39,3 +40,6 @@ cdef class Learner:
     cdef void remap(self, int[::1] targets)
     cdef dict state(self, bint examples)
     cdef void add_state(self, dict state, object ids, list labels)
+    cdef void use_fingerprints(self, Fingerprints recorded)
+    cpdef Py_ssize_t feature_count(self) except -1
+    cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from streamtext.base.buffers import Buffer, zeros
+from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.labels import Labels
 from streamtext.text.scanner import Scanner
 from streamtext.text.vocabulary.table import BLOCK, Table
@@ -47,6 +48,7 @@ class Learner:
         self.labels = labels
         self.scores = Scores(labels.limit)
         self.counted: Table | None = None  # a row that starts with 0 here is as good as absent
+        self.has_counts = False  # whether that table has each label's counts
         self.gain = 1.0  # what the last `score` multiplied its features' effects by
         self.has_prior = True  # whether scores include how common each label is
 
@@ -60,6 +62,17 @@ class Learner:
 
     def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> bool:
         """Undo `update`. If `strict`, return False rather than stop a count at zero."""
+        raise NotImplementedError
+
+    def use_fingerprints(self, recorded: Fingerprints) -> None:
+        """Their `hashed` and `place` are the example's during `update` and `forget`."""
+
+    def feature_count(self) -> int:
+        """Features in use: an unlearned word keeps its row until the next pruning, but is none."""
+        raise NotImplementedError
+
+    def move_label(self, source: int, target: int) -> None:
+        """Give one label's examples to another. The first is dropped next."""
         raise NotImplementedError
 
     def effects(self, feature: int, out: Scores) -> None:

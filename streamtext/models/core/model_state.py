@@ -30,8 +30,7 @@ def export(pipeline: Pipeline, examples: bool) -> dict[str, Any]:
         state["frequencies"] = columns.counts(
             pipeline.scanner.weighting.frequencies, 0, pipeline.vocabulary.size
         )
-    if pipeline.fingerprints is not None:
-        state["fingerprints"] = pipeline.fingerprints.state(examples)
+    state["fingerprints"] = pipeline.fingerprints.state(examples)
     return state | pipeline.learner.state(examples)
 
 
@@ -59,8 +58,8 @@ def add_state(pipeline: Pipeline, state: dict[str, Any]) -> bool:
             pipeline.scanner.weighting.frequencies, 0, ids, len(ids), state["frequencies"]
         )
     pipeline.learner.add_state(state, ids, labels)
-    if pipeline.fingerprints is not None:
-        pipeline.fingerprints.add_state(state.get("fingerprints", ()), labels)  # version 1 has none
+    if "fingerprints" in state:  # version 1 has none
+        pipeline.fingerprints.add_state(state["fingerprints"], labels)
     for label, count, weight in zip(
         labels, state["label_examples"], state["label_mass"], strict=True
     ):

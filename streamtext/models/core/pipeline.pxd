@@ -52,7 +52,7 @@ cdef class Pipeline:
     cdef Py_ssize_t admit(self, object y, Labels labels) except -1
     cdef void tally(self, Py_ssize_t label, double amount)
 
-    @cython.locals(label=Py_ssize_t, place=Py_ssize_t, vector=Vector)
+    @cython.locals(label=Py_ssize_t, place=Py_ssize_t, c=Py_ssize_t, vector=Vector, hashed="unsigned long long")
     cpdef bint unlearn(self, object x, object y, object weight) except -1
 
     @cython.locals(label=Py_ssize_t)
@@ -77,7 +77,17 @@ cdef class Pipeline:
     @cython.locals(best=Py_ssize_t)
     cdef void decide(self, Prediction prediction)
 
-    cdef void require_additive(self)
+    cdef void add_fingerprint(self, Py_ssize_t label, unsigned long long hashed)
+    @cython.locals(place=Py_ssize_t)
+    cdef Py_ssize_t find_fingerprint(self, Py_ssize_t label, unsigned long long hashed) except -2
+    @cython.locals(place=Py_ssize_t)
+    cdef void remove_example(self, Py_ssize_t label, double weight)
+    cdef Py_ssize_t find_known(self, object y, Labels labels) except -2
+    cdef tuple numbers_of(self, Py_ssize_t label)
+    cdef double weight_held(self, Py_ssize_t label) noexcept
+    cpdef Py_ssize_t unrecorded(self) except? -1
+    @cython.locals(target=Py_ssize_t)
+    cpdef void rename_label(self, Py_ssize_t label, object new)
     cpdef void check_relabel(self, object new, Labels labels)
     cdef Py_ssize_t check_unlearn(self, object x, object y, object weight, Labels labels) except -2
     cpdef void materialise(self)

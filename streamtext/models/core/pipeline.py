@@ -21,12 +21,11 @@ from streamtext.text.vocabulary.vector import Vector
 class Pipeline:
     """A scanner, the labels and a learner, kept in step with each other and under the cap."""
 
-    def __init__(
-        self, learner: Learner, settings: Settings, fingerprints: Fingerprints | None
-    ) -> None:
+    def __init__(self, learner: Learner, settings: Settings, fingerprints: Fingerprints) -> None:
         self.fingerprints = fingerprints
         self.changing = False  # it stays set if a change is cut short
         self.learner = learner
+        self.learner.use_fingerprints(fingerprints)
         self.scanner = learner.scanner
         self.vocabulary = self.scanner.vocabulary
         self.labels = learner.labels
@@ -85,10 +84,9 @@ class Pipeline:
         if outcomes is not None:
             self.record(outcomes, label, tested)
         amount = example_weight.quantised(weight * self.labels.scale) if self.half_life else weight
+        self.add_fingerprint(label, self._fingerprint(weight))
         self.learner.update(vector, label, amount, scored)
         self.tally(label, amount)
-        if self.fingerprints is not None:
-            self.fingerprints.add(label, self._fingerprint(weight))
         if self.half_life:
             self.decay(1.0)
         if self.vocabulary.bytes_used() > self.budget:
@@ -113,15 +111,41 @@ class Pipeline:
     def tally(self, label: int, amount: float) -> None:
         self.labels.tally(label, 1, amount)
 
-    def require_additive(self) -> None:
-        if self.fingerprints is None:
-            raise BadRecord("only the naive Bayes models take corrections", "unsupported")
+    def add_fingerprint(self, label: int, hashed: int) -> None:
+        self.fingerprints.add(label, hashed)
+
+    def find_fingerprint(self, label: int, hashed: int) -> int:
+        """The place of an example's entry; -1 if it may be one of those that have none."""
+        place = self.fingerprints.find(label, hashed)
+        if place < 0 and self.fingerprints.unrecorded(label) <= 0:
+            raise BadRecord("this text was not learned with this label and weight", "not_learned")
+        return place
+
+    def remove_example(self, label: int, weight: float) -> None:
+        """Take the example that the learner has just forgotten from the labels and fingerprints."""
+        if self.fingerprints.place >= 0:
+            self.fingerprints.remove(self.fingerprints.place)
+        self.labels.tally(label, -1, -weight)
+
+    def find_known(self, y: Any, labels: Labels) -> int:
+        """As `find`, for an example that is to be unlearned and so needs no room."""
+        return labels.find(y)
+
+    def numbers_of(self, label: int) -> tuple[int, ...]:
+        """Of all the labels of the example that was just found."""
+        return (label,)
+
+    def weight_held(self, label: int) -> float:
+        return self.labels.mass[label]  # type: ignore[no-any-return]
+
+    def unrecorded(self) -> int:
+        """How many examples have no fingerprint."""
+        return int(self.labels.total_examples) - self.fingerprints.size
 
     def check_unlearn(self, x: object, y: Any, weight: Any, labels: Labels) -> int:
         """Refuse what could never be unlearned, and read `x`. Returns its label's number, or -1."""
-        self.require_additive()
         example_weight.checked(weight)
-        label = labels.find(y)
+        label = self.find_known(y, labels)
         if self.scanner.features.idf is not None:
             raise BadRecord("IDF weights change with time, so cannot be unlearned", "unsupported")
         self.scanner.read(x)
@@ -129,20 +153,18 @@ class Pipeline:
 
     def check_relabel(self, new: Any, labels: Labels) -> None:
         """Refuse a new label before the example leaves its old one."""
-        self.require_additive()
         self.find(new, labels)
 
     def unlearn(self, x: object, y: Any, weight: Any) -> bool:
         """Returns whether the example is known to have been learned, and not only could be."""
         label = self.check_unlearn(x, y, weight, self.labels)
-        assert self.fingerprints is not None
         weight = example_weight.checked(weight)
-        if label < 0 or (not self.inexact and self.labels.mass[label] < weight):
+        if label < 0 or (not self.inexact and self.weight_held(label) < weight):
             raise BadRecord("this label was not learned, or with less weight", "not_learned")
-        place = self.fingerprints.find(label, self._fingerprint(weight))
-        if place < 0 and self.fingerprints.unrecorded(label) <= 0:
-            raise BadRecord("this text was not learned with this label and weight", "not_learned")
-        weight = min(weight, self.labels.mass[label])
+        hashed = self._fingerprint(weight)
+        place = self.find_fingerprint(label, hashed)
+        self.fingerprints.hashed, self.fingerprints.place = hashed, place
+        weight = min(weight, self.weight_held(label))
         self.begin_change()
         vector = self.scanner.look_up(False)
         if self.scanner.weighting is not None:
@@ -153,14 +175,13 @@ class Pipeline:
                 "this text was not learned with this label and weight: a count would fall below 0",
                 "not_learned",
             )
-        if place >= 0:
-            self.fingerprints.remove(place)
         if self.scanner.weighting is not None:
             self.scanner.weighting.count(vector, -1.0)
-        self.labels.tally(label, -1, -weight)
+        self.remove_example(label, weight)
         self.changing = False
-        if self.labels.examples[label] <= 0:
-            self.drop_label(label)
+        for c in range(self.labels.count - 1, -1, -1):
+            if self.labels.examples[c] <= 0:
+                self.drop_label(c)
         return place >= 0
 
     def test(self, x: object, y: Any, outcomes: Outcomes, labels: Labels) -> Labels:
@@ -274,18 +295,40 @@ class Pipeline:
                 self.logit_offsets.of[c] = offset
 
     def drop_label(self, label: int) -> None:
-        self.require_additive()
         if not 0 <= label < self.labels.count:
             raise BadRecord("the model has no such label", "not_learned")
         with interrupts.deferred():
             self.begin_change()
+            totals = self.labels.total_examples, self.labels.total_mass
             self.labels.drop(label)
+            if self.multi:  # its examples stay, with their other labels
+                self.labels.total_examples, self.labels.total_mass = totals
             self.learner.drop(label)
-            if self.fingerprints is not None:
-                self.fingerprints.drop_label(label)
+            self.fingerprints.drop_label(label)
             self.follow_labels()
             pruning.prune(self.vocabulary, self.learner, 0)
             self.changing = False
+
+    def rename_label(self, label: int, new: Any) -> None:
+        """If another label has the new name, the two become one."""
+        target = self.labels.find(new)
+        if label < 0:
+            raise BadRecord("the model has no such label", "not_learned")
+        with interrupts.deferred():
+            self.begin_change()
+            if target in (-1, label):
+                self.labels.rename(label, new)
+                self.follow_labels()
+                self.changing = False
+                return
+            self.learner.move_label(label, target)
+            self.fingerprints.move_label(label, target)
+            self.labels.tally(target, self.labels.examples[label], self.labels.mass[label])
+            if self.multi:
+                self.labels.total_examples -= self.labels.examples[label]
+                self.labels.total_mass -= self.labels.mass[label]
+            self.changing = False
+            self.drop_label(label)
 
     def shrink(self, growth: int) -> None:
         """If over the cap once each feature takes `growth` bytes more, prune to three quarters."""

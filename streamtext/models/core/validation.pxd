@@ -12,6 +12,6 @@ cdef class Validator:
 
     @cython.locals(label=Py_ssize_t)
     cpdef void learn_one(self, object x, object y, object weight)
-    @cython.locals(label=Py_ssize_t)
+    @cython.locals(label=Py_ssize_t, found=Py_ssize_t)
     cpdef void unlearn(self, object x, object y, object weight)
     cdef void _own_labels(self)

@@ -24,11 +24,11 @@ class Validator:
         if label < 0:
             self._own_labels()
             label = self.pipeline.admit(y, self.labels)
-        self.learned.append(label)
+        self.learned += self.pipeline.numbers_of(label)
 
     def unlearn(self, x: object, y: Any, weight: Any) -> None:
-        label = self.pipeline.check_unlearn(x, y, weight, self.labels)
-        if label >= 0:
+        found = self.pipeline.check_unlearn(x, y, weight, self.labels)
+        for label in sorted(self.pipeline.numbers_of(found) if found >= 0 else (), reverse=True):
             self._own_labels()
             self.labels.tally(label, -1, 0.0)
             if self.labels.examples[label] <= 0:
@@ -40,10 +40,19 @@ class Validator:
         self.learn_one(x, new, weight)
 
     def drop_label(self, y: Any) -> None:
-        self.pipeline.require_additive()
         if self.labels.find(y) >= 0:
             self._own_labels()
             self.labels.drop(self.labels.find(y))
+
+    def rename_label(self, old: Any, new: Any) -> None:
+        target, label = self.labels.find(new), self.labels.find(old)
+        if label >= 0:
+            self._own_labels()
+            if target in (-1, label):
+                self.labels.rename(label, new)
+            else:
+                self.labels.tally(target, self.labels.examples[label], 0.0)
+                self.labels.drop(label)
 
     def _own_labels(self) -> None:
         if self.labels is self.pipeline.labels:

@@ -173,6 +173,13 @@ class Adaptive(Model):
                 with contextlib.suppress(BadRecord):
                     self.challenger.drop_label(label)
 
+    def rename_label(self, old: Any, new: Any) -> None:
+        with interrupts.deferred(), self._lock:
+            super().rename_label(old, new)
+            if self.challenger is not None:
+                with contextlib.suppress(BadRecord):
+                    self.challenger.rename_label(old, new)
+
     def state(self, *, sample: bool = True) -> dict[str, Any]:
         with self._lock:
             challenger = self.challenger

@@ -1,5 +1,7 @@
 cimport cython
 from libc cimport math
+cimport streamtext.models.core.fingerprints as fingerprints
+from streamtext.models.core.fingerprints cimport Fingerprints
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Learner, Scores
 from streamtext.models.linear.mixer cimport Mixer
@@ -8,13 +10,18 @@ cimport streamtext.base.buffers as buffers
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 
-cdef double _FLOOR, _BIAS_RATE, _OWN_SHARE, _PRIOR_SHARE, _RATE_GROWTH
+cdef double _FLOOR, _PRESENT, _CURVATURE, _ROUNDING, _BIAS_RATE, _OWN_SHARE, _PRIOR_SHARE, _RATE_GROWTH
+
+cdef Py_ssize_t _REVISIONS_PER_CORRECTION
 
 cdef double _step(double squares, double inverse_rate, double l2) noexcept
 
 cdef class AdaGrad(Learner):
     cdef Table table
     cdef Replay replay
+    cdef Fingerprints fingerprints
+    cdef Py_ssize_t live
+    cdef bint whole_examples
     cdef Mixer mixer
     cdef Scores biases, bias_squares, errors, entered, margins
     cdef double[::1] steps
@@ -32,11 +39,12 @@ cdef class AdaGrad(Learner):
 
     cdef double _norm(self, Vector vector) noexcept
 
-    @cython.locals(revisions=Py_ssize_t)
+    @cython.locals(revisions=Py_ssize_t, size=double)
     cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
 
-    @cython.locals(label=Py_ssize_t, weight=double)
-    cdef void revise(self, Py_ssize_t index)
+    @cython.locals(label=Py_ssize_t, weight=double, change=double, place=Py_ssize_t)
+    cdef void revise(self, Py_ssize_t index, bint correcting)
+    cdef void replayed_errors(self, Py_ssize_t label, double weight, bint correcting)
 
     @cython.locals(c=Py_ssize_t, self_influence=double)
     cdef void rescore_replayed(self, Py_ssize_t label, double weight)
@@ -45,7 +53,7 @@ cdef class AdaGrad(Learner):
 
     @cython.locals(table=Table, count=Py_ssize_t, i=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t, value=double, size=double,
                    norm=double, square=double, errors=Scores)
-    cdef void add(self, Vector vector, double weight) noexcept
+    cdef double add(self, Vector vector, double weight) noexcept
 
     @cython.locals(c=Py_ssize_t, row=Py_ssize_t, step=double)
     cdef void effects(self, Py_ssize_t feature, Scores out)
@@ -65,5 +73,20 @@ cdef class AdaGrad(Learner):
     @cython.locals(c=Py_ssize_t)
     cdef dict state(self, bint examples)
 
-    @cython.locals(c=Py_ssize_t)
+    @cython.locals(c=Py_ssize_t, feature=Py_ssize_t)
     cdef void add_state(self, dict state, object ids, list labels)
+    @cython.locals(i=Py_ssize_t)
+    cdef void _mark_present(self, Vector vector) noexcept
+    cdef void use_fingerprints(self, Fingerprints recorded)
+    @cython.locals(index=Py_ssize_t, size=double, c=Py_ssize_t)
+    cdef bint forget(self, Vector vector, Py_ssize_t label, double weight, bint strict) except -1
+    @cython.locals(table=Table, norm=double, value=double, others=double, step=double, c=Py_ssize_t, i=Py_ssize_t, row=Py_ssize_t, at=Py_ssize_t)
+    cdef void _take_out(self, Vector vector, double weight, double size)
+    cdef void estimate_errors(self, Py_ssize_t label)
+    cdef bint is_gone(self, Py_ssize_t feature, double removed) noexcept
+    cpdef Py_ssize_t feature_count(self) except -1
+    @cython.locals(feature=Py_ssize_t)
+    cdef void _recount(self) noexcept
+    cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
+    @cython.locals(c=Py_ssize_t)
+    cdef void drop(self, Py_ssize_t label)

@@ -6,6 +6,10 @@ share can be taken out and worked out afresh. That is the defence against long r
 whose errors are all made in one direction: during a run, stored examples are revised in this way,
 and the weights approach the ones that any order would give. Replaying them as further steps does
 not work: they are memorised, push back too little, and held-out accuracy ends 5 to 10 points down.
+
+Unlearning takes a share out in the same way. The example's fingerprint notes what it added to G,
+which is the size of its errors. Their direction is known if it is stored, and otherwise estimated.
+Some stored examples are then revised, since they had adjusted to it.
 """
 
 import math
@@ -13,6 +17,9 @@ from typing import Any
 
 from streamtext.base import buffers
 from streamtext.base.buffers import Buffer, yield_gil, zeros
+from streamtext.models.core import fingerprints
+from streamtext.models.core.example_store import add_column
+from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.models.linear.mixer import Mixer
@@ -23,12 +30,18 @@ from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vector import Vector
 
 _FLOOR = 0.003  # under G: a feature's first example moves it only so far
+_PRESENT = 1e-200  # G of a feature whose examples had no error; 0 is for one that is unlearned
+_ROUNDING = 1e-12  # what may be left of G once all its examples are taken out
 _BIAS_RATE = 0.3
 _PRIOR_SHARE = 0.4  # of a label's log prior, which is added to its margin
 _RATE_GROWTH = 0.35  # the step size grows with this power of the number of labels
 # The other examples have adjusted to one that is taken out, so it looks harder than a new one.
 # Giving it back this measured share of its own pull keeps the mixer from learning to doubt.
 _OWN_SHARE = 0.05
+
+# Measured by correcting a tenth of the labels of five corpora, against runs without the flips.
+_CURVATURE = 3.0  # of the loss in a feature's weight, for each unit of G
+_REVISIONS_PER_CORRECTION = 16
 
 
 def _step(squares: float, inverse_rate: float, l2: float) -> float:
@@ -46,7 +59,10 @@ class AdaGrad(Learner):
         self.rate = learning_rate
         self.l2 = l2
         self.prior_share = _PRIOR_SHARE
-        self.table = Table(1)
+        self.table = self.counted = Table(1)
+        self.live = 0  # features whose G is not 0
+        self.fingerprints = Fingerprints(labels, 0, True)
+        self.whole_examples = False  # whether fingerprints are of whole multi-label examples
         self.scanner.vocabulary.attach(self.table)
         self.margins = Scores(self.labels.limit)
         self.errors = Scores(self.labels.limit)
@@ -74,7 +90,7 @@ class AdaGrad(Learner):
         known = 0
         for i in range(vector.size):
             self.steps[i] = table.cells[vector.ids[i] * table.stride]
-            known += vector.ids[i] < vector.first_new
+            known += self.steps[i] != 0
         inverse_rate, l2 = self.inverse_rate, self.l2
         for i in range(vector.size):  # by itself, this loop takes several roots at once
             self.steps[i] = vector.values[i] * _step(self.steps[i], inverse_rate, l2)
@@ -118,21 +134,118 @@ class AdaGrad(Learner):
         if self.replay.settled(label) and vector.first_new < self.scanner.vocabulary.size:
             self.calibrate(label, weight)
         self.loss_gradient(label)
-        self.add(vector, weight)
+        self._mark_present(vector)
+        size = self.add(vector, weight)
+        if self.fingerprints.place >= 0:
+            self.fingerprints.notes[self.fingerprints.place] = size
         self.entered.copy(self.errors, self.labels.count)
         for _ in range(revisions if self.replay.store.count else 0):
-            self.revise(self.replay.draw())
-        self.replay.keep(vector, label, weight, self.entered)
+            self.revise(self.replay.draw(), False)
+        self.replay.keep(vector, label, weight, self.entered, self.fingerprints.hashed)
 
-    def revise(self, index: int) -> None:
+    def _mark_present(self, vector: Vector) -> None:
+        for i in range(vector.size):
+            if not self.table.cells[vector.ids[i] * self.table.stride]:
+                self.table.cells[vector.ids[i] * self.table.stride] = _PRESENT
+                self.live += 1
+
+    def revise(self, index: int, correcting: bool) -> None:
         """Take a stored example out, and add it again with the errors it has without itself."""
         label, weight = self.replay.store.labels[index], self.replay.store.weights[index]
         self.replay.recall(index, self.replayed, self.errors)
-        self.add(self.replayed, -weight)
+        change = self.add(self.replayed, -weight)
+        self.replayed_errors(label, weight, correcting)
+        change += self.add(self.replayed, weight)
+        self.replay.note(index, self.errors)
+        label = fingerprints.ANY_LABEL if self.whole_examples else label
+        place = self.fingerprints.find(label, self.replay.store.keys[index])
+        if place >= 0:
+            self.fingerprints.notes[place] += change
+
+    def replayed_errors(self, label: int, weight: float, correcting: bool) -> None:
+        """Set `errors` for `replayed`, during a run of one label or else after a correction."""
         self.rescore_replayed(label, weight)
         self.loss_gradient(label)
-        self.add(self.replayed, weight)
-        self.replay.note(index, self.errors)
+
+    def use_fingerprints(self, recorded: Fingerprints) -> None:
+        self.fingerprints = recorded
+
+    def forget(self, vector: Vector, label: int, weight: float, strict: bool) -> bool:
+        index = self.replay.store.find(
+            self.fingerprints.hashed, -1 if self.whole_examples else label
+        )
+        if index >= 0:
+            self.replay.recall(index, self.replayed, self.errors)
+            self.replay.store.weights[index] = 0
+        else:
+            self.forward(vector)
+            self.estimate_errors(label)
+        size = 0.0
+        for c in range(self.labels.count):
+            size += self.errors.of[c] * self.errors.of[c]
+        if self.fingerprints.place >= 0 and size > 0:
+            weight = math.sqrt(max(self.fingerprints.notes[self.fingerprints.place], 0.0) / size)
+        self._take_out(vector, weight, weight * weight * size)
+        for _ in range(_REVISIONS_PER_CORRECTION if self.replay.store.count else 0):
+            self.revise(self.replay.draw(), True)
+        return True
+
+    def _take_out(self, vector: Vector, weight: float, size: float) -> None:
+        """Remove what is left of an example's `errors` in the weights.
+
+        The other examples of a feature have made up for part of them, the more so the more there
+        are. Taking all of it out would leave their overcorrection behind.
+        """
+        table, norm = self.table, self._norm(vector)
+        for i in range(vector.size):
+            row, value = vector.ids[i] * table.stride, vector.values[i] * norm
+            if table.cells[row]:
+                others = max(table.cells[row] - size * value * value, _PRESENT)
+                table.cells[row] = others
+                step = _step(others, self.inverse_rate, self.l2)
+                value *= weight / (1 - _CURVATURE * others * step)
+                for c in range(self.labels.count):
+                    table.cells[row + 1 + c] -= value * self.errors.of[c]
+        for i in range(vector.size):
+            row = vector.ids[i] * table.stride
+            if table.cells[row] and self.is_gone(vector.ids[i], size):
+                self.live -= 1
+                for at in range(row, row + table.width):
+                    table.cells[at] = 0
+
+    def estimate_errors(self, label: int) -> None:
+        """Set `errors` to what the last `forward`'s example, which was learned, may have had."""
+        self.errors.softmax(self.margins, self.labels.count)
+        self.errors.of[label] -= 1
+
+    def is_gone(self, feature: int, removed: float) -> bool:
+        """Whether no example is left of a feature, after one of this size was taken out."""
+        return self.table.cells[feature * self.table.stride] < _ROUNDING * (1 + removed)  # type: ignore[no-any-return]
+
+    def feature_count(self) -> int:
+        return self.live
+
+    def _recount(self) -> None:
+        self.live = 0
+        for feature in range(self.scanner.vocabulary.size):
+            self.live += self.table.cells[feature * self.table.stride] != 0
+
+    def move_label(self, source: int, target: int) -> None:
+        add_column(self.table, 1 + source, 1 + target, self.scanner.vocabulary.size)
+        self.biases.of[target] += self.biases.of[source]
+        self.bias_squares.of[target] += self.bias_squares.of[source]
+        self.replay.move_label(source, target)
+
+    def drop(self, label: int) -> None:
+        self.table.drop_column(1 + label, self.scanner.vocabulary.size)
+        for c in range(label, self.labels.count):
+            self.biases.of[c], self.bias_squares.of[c] = (
+                self.biases.of[c + 1],
+                self.bias_squares.of[c + 1],
+            )
+        self.biases.of[self.labels.count] = self.bias_squares.of[self.labels.count] = 0
+        self.replay.drop_label(label)
+        self.widen()
 
     def rescore_replayed(self, label: int, weight: float) -> None:
         """Fill `margins` for `replayed`. Left out of the sums, it can teach the mixer."""
@@ -155,8 +268,11 @@ class AdaGrad(Learner):
         self.errors.softmax(self.margins, self.labels.count)
         self.errors.of[label] -= 1
 
-    def add(self, vector: Vector, weight: float) -> None:
-        """Add an example's `errors` to the sums; a negative `weight` takes them out."""
+    def add(self, vector: Vector, weight: float) -> float:
+        """Add an example's `errors` to the sums; a negative `weight` takes them out.
+
+        Returns their size, in proportion to which G has changed.
+        """
         table, errors, count = self.table, self.errors, self.labels.count
         size = 0.0
         for c in range(count):
@@ -165,15 +281,16 @@ class AdaGrad(Learner):
             self.bias_squares.of[c] += square
             self.biases.of[c] += weight * errors.of[c]
         if size == 0:
-            return
+            return 0.0
         norm = self._norm(vector)
         for i in range(vector.size):
             row = vector.ids[i] * table.stride
             value = vector.values[i] * norm
-            table.cells[row] += size * value * value
+            table.cells[row] = (table.cells[row] + size * value * value) or _PRESENT
             value *= weight
             for c in range(count):
                 table.cells[row + 1 + c] += value * errors.of[c]
+        return size
 
     def effects(self, feature: int, out: Scores) -> None:
         row = feature * self.table.stride
@@ -205,7 +322,8 @@ class AdaGrad(Learner):
         for feature in range(self.scanner.vocabulary.size):
             row = feature * self.table.stride
             fade = 0.5 if self._size(feature) > 1e-4 else 0.0
-            self.table.cells[row] *= fade * fade
+            if self.table.cells[row]:
+                self.table.cells[row] = max(self.table.cells[row] * fade * fade, _PRESENT)
             for at in range(row + 1, row + self.table.width):
                 self.table.cells[at] *= fade
             if feature & buffers.YIELD_MASK == buffers.YIELD_MASK:
@@ -215,10 +333,13 @@ class AdaGrad(Learner):
             self.bias_squares.of[at] /= 4
         for at in range(self.replay.store.count):
             self.replay.store.weights[at] /= 2
+        for at in range(self.fingerprints.used):
+            self.fingerprints.notes[at] /= 4
         self.replay.thin()
 
     def remap(self, targets: Buffer) -> None:
         self.replay.store.remap(targets)
+        self._recount()
 
     def state(self, examples: bool) -> dict[str, Any]:
         return {
@@ -231,6 +352,10 @@ class AdaGrad(Learner):
 
     def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
         columns.read_rows(self.table, ids, len(ids), state["weights"])
+        for feature in ids:  # in version 1, G is 0 for a feature without errors
+            if feature >= 0 and not self.table.cells[feature * self.table.stride]:
+                self.table.cells[feature * self.table.stride] = _PRESENT
+        self._recount()
         for c, bias, square in zip(labels, state["biases"], state["bias_squares"], strict=True):
             self.biases.of[c] = columns.weight(bias)
             self.bias_squares.of[c] = columns.weight(square)

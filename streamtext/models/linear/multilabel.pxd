@@ -2,6 +2,7 @@ cimport cython
 from libc cimport math
 from streamtext.models.linear.adagrad cimport AdaGrad
 from streamtext.models.core.pipeline cimport Pipeline
+cimport streamtext.models.core.fingerprints as fingerprints
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Learner, Scores
 from streamtext.models.results cimport Outcomes, Prediction
@@ -19,6 +20,9 @@ cdef class OneVsRest(AdaGrad):
     @cython.locals(c=Py_ssize_t)
     cdef void rescore_replayed(self, Py_ssize_t label, double weight)
 
+    @cython.locals(c=Py_ssize_t)
+    cdef void _set_targets(self)
+    cdef void estimate_errors(self, Py_ssize_t label)
     cdef void calibrate(self, Py_ssize_t label, double weight) noexcept
 
     @cython.locals(c=Py_ssize_t)
@@ -52,3 +56,13 @@ cdef class MultiLabelPipeline(Pipeline):
 
     @cython.locals(c=Py_ssize_t, probability=double)
     cdef double _probability_of(self, tuple chosen, Py_ssize_t count)
+    cdef void _choose(self, object y, Labels labels)
+    cdef void add_fingerprint(self, Py_ssize_t label, unsigned long long hashed)
+    @cython.locals(place=Py_ssize_t, c=Py_ssize_t)
+    cdef Py_ssize_t find_fingerprint(self, Py_ssize_t label, unsigned long long hashed) except -2
+    @cython.locals(place=Py_ssize_t, c=Py_ssize_t)
+    cdef void remove_example(self, Py_ssize_t label, double weight)
+    cdef Py_ssize_t find_known(self, object y, Labels labels) except -2
+    cdef tuple numbers_of(self, Py_ssize_t label)
+    cdef double weight_held(self, Py_ssize_t label) noexcept
+    cpdef Py_ssize_t unrecorded(self) except? -1

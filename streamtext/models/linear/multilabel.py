@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from streamtext.errors import BadRecord
-from streamtext.models.core import arguments, label_rule
+from streamtext.models.core import arguments, fingerprints, label_rule
+from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.models.core.pipeline import Pipeline
@@ -24,19 +25,27 @@ class OneVsRest(AdaGrad):
 
     def __init__(self, scanner: Scanner, labels: Labels, spare_bytes: int, **own: float) -> None:
         super().__init__(scanner, labels, spare_bytes, **own)
-        self.prior_share = 0.0
+        self.prior_share, self.whole_examples = 0.0, True
         self.targets = Scores(self.labels.limit)
         self.chosen: tuple[int, ...] = ()  # the labels of the example being learned
 
     def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
-        for c in range(self.labels.count):
-            self.targets.of[c] = 0
+        self._set_targets()
         label = -1  # the rarest of its labels stands for an example when looking for runs
         for c in self.chosen:
-            self.targets.of[c] = 1
             if label < 0 or self.labels.examples[c] < self.labels.examples[label]:
                 label = c
         AdaGrad.update(self, vector, label, weight, scored)
+
+    def _set_targets(self) -> None:
+        for c in range(self.labels.count):
+            self.targets.of[c] = 0
+        for c in self.chosen:
+            self.targets.of[c] = 1
+
+    def estimate_errors(self, label: int) -> None:
+        self._set_targets()
+        self.loss_gradient(label)
 
     def rescore_replayed(self, label: int, weight: float) -> None:
         for c in range(self.labels.count):
@@ -54,13 +63,23 @@ class OneVsRest(AdaGrad):
 class MultiLabelPipeline(Pipeline):
     """Takes a list of labels, and answers with those that are more likely than not."""
 
-    def __init__(self, learner: Learner, settings: Settings, fingerprints: None) -> None:
-        super().__init__(learner, settings, fingerprints)
+    def __init__(self, learner: Learner, settings: Settings, recorded: Fingerprints) -> None:
+        super().__init__(learner, settings, recorded)
         assert isinstance(learner, OneVsRest)
         self.one_vs_rest = learner
         self.multi = True
 
     def find(self, y: Any, labels: Labels) -> int:
+        self._choose(y, labels)
+        labels.check_room(len(self.fresh))
+        return -1 if self.fresh else 0
+
+    def find_known(self, y: Any, labels: Labels) -> int:
+        self._choose(y, labels)
+        return -1 if self.fresh else 0
+
+    def _choose(self, y: Any, labels: Labels) -> None:
+        """Put the numbers of the known labels in `chosen`, and the others in `fresh`."""
         self.scanner.require_idle()
         members = y if isinstance(y, list | tuple | set | frozenset) else [y]
         if len(members) > labels.limit:
@@ -76,9 +95,7 @@ class MultiLabelPipeline(Pipeline):
                 self.fresh.setdefault(label_rule.key_of(member, labels.exact), member)
         if len(numbers) + len(self.fresh) < len(members):
             arguments.require_label_names(members)
-        labels.check_room(len(self.fresh))
         self.one_vs_rest.chosen = tuple(sorted(numbers))
-        return -1 if self.fresh else 0
 
     def admit(self, y: Any, labels: Labels) -> int:
         for member in self.fresh.values():
@@ -91,6 +108,43 @@ class MultiLabelPipeline(Pipeline):
             self.labels.mass[c] += amount
         self.labels.total_examples += 1
         self.labels.total_mass += amount
+
+    def add_fingerprint(self, label: int, hashed: int) -> None:
+        """An entry for each label, so that one can be dropped, and last one for the example."""
+        for c in self.one_vs_rest.chosen:
+            self.fingerprints.add(c, hashed)
+        self.fingerprints.add(fingerprints.ANY_LABEL, hashed)
+
+    def find_fingerprint(self, label: int, hashed: int) -> int:
+        for c in self.one_vs_rest.chosen:
+            Pipeline.find_fingerprint(self, c, hashed)
+        place = Pipeline.find_fingerprint(self, fingerprints.ANY_LABEL, hashed)
+        copies = self.fingerprints.count(fingerprints.ANY_LABEL, hashed)
+        for c in range(self.labels.count if copies else 0):
+            if c not in self.one_vs_rest.chosen and self.fingerprints.count(c, hashed) >= copies:
+                raise BadRecord("this text was learned with more labels than these", "not_learned")
+        return place
+
+    def remove_example(self, label: int, weight: float) -> None:
+        if self.fingerprints.place >= 0:
+            self.fingerprints.remove(self.fingerprints.place)
+        for c in self.one_vs_rest.chosen:
+            place = self.fingerprints.find(c, self.fingerprints.hashed)
+            if place >= 0:
+                self.fingerprints.remove(place)
+            self.labels.examples[c] -= 1
+            self.labels.mass[c] = max(self.labels.mass[c] - weight, 0.0)
+        self.labels.total_examples -= 1
+        self.labels.total_mass -= weight
+
+    def numbers_of(self, label: int) -> tuple[int, ...]:
+        return self.one_vs_rest.chosen
+
+    def weight_held(self, label: int) -> float:
+        return self.labels.total_mass
+
+    def unrecorded(self) -> int:
+        return int(self.fingerprints.unrecorded(fingerprints.ANY_LABEL))
 
     def record(self, outcomes: Outcomes, label: int, tested: int) -> None:
         self.normalise(tested)

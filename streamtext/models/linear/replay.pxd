@@ -23,7 +23,7 @@ cdef class Replay:
     cdef Py_ssize_t observe(self, Py_ssize_t label) noexcept
 
     cdef bint settled(self, Py_ssize_t label) noexcept
-    cdef void keep(self, Vector vector, Py_ssize_t label, double weight, Scores errors)
+    cdef void keep(self, Vector vector, Py_ssize_t label, double weight, Scores errors, unsigned long long key)
 
     @cython.locals(c=Py_ssize_t)
     cdef void note(self, Py_ssize_t index, Scores errors) noexcept
@@ -42,3 +42,6 @@ cdef class Replay:
 
     @cython.locals(at=Py_ssize_t)
     cdef void restore(self, dict state, object ids, list labels)
+    cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
+    @cython.locals(at=Py_ssize_t)
+    cdef void drop_label(self, Py_ssize_t label)

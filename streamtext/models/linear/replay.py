@@ -69,12 +69,12 @@ class Replay:
         """Whether the stream is mixed, so that this example is like the ones to come."""
         return self.calm == _CALM and self.seen[label + 1] > _FEW
 
-    def keep(self, vector: Vector, label: int, weight: float, errors: Scores) -> None:
+    def keep(self, vector: Vector, label: int, weight: float, errors: Scores, key: int) -> None:
         if self.admitted < 1 and self._random() >= self.admitted:
             return
         if vector.size > self.max_bytes // 256 or not self.labels.count:
             return
-        self.note(self.store.add(vector, vector.size, max(label, 0), weight, 0), errors)
+        self.note(self.store.add(vector, vector.size, max(label, 0), weight, key), errors)
         room = self.max_bytes if self.uneven else min(self.max_bytes, _EVEN_BYTES)
         if self.store.bytes_used() > room:
             self.thin()
@@ -89,6 +89,23 @@ class Replay:
         self.store.load(index, vector)
         for c in range(self.labels.count):
             errors.of[c] = self.store.notes.cells[index * self.store.notes.stride + c]
+
+    def move_label(self, source: int, target: int) -> None:
+        self.store.move_label(source, target)
+        self.recent[target + 1] += self.recent[source + 1]
+        self.seen[target + 1] += self.seen[source + 1]
+        self.recent[source + 1] = self.seen[source + 1] = 0
+
+    def drop_label(self, label: int) -> None:
+        """Follow `labels`, which has just dropped this one."""
+        self.recent_total = max(self.recent_total - self.recent[label + 1], 0.0)
+        self.seen_total -= self.seen[label + 1]
+        for at in range(label + 1, self.labels.count + 1):
+            self.recent[at], self.seen[at] = self.recent[at + 1], self.seen[at + 1]
+        self.recent[self.labels.count + 1] = self.seen[self.labels.count + 1] = 0
+        self.store.drop_label(label)
+        self.store.compact()
+        self.store.notes.drop_column(label, self.store.count)
 
     def thin(self) -> None:
         """Let a random half go."""
@@ -106,6 +123,7 @@ class Replay:
         return (keys.stir(self.draws) >> 11) / 9007199254740992.0
 
     def state(self, examples: bool) -> dict[str, Any]:
+        self.store.compact()  # so that no unlearned example is saved
         return {
             "recent": [self.recent[at] for at in range(self.labels.count + 1)],
             "seen": [self.seen[at] for at in range(self.labels.count + 1)],
