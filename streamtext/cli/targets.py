@@ -7,11 +7,13 @@ from contextlib import contextmanager
 import click
 
 from streamtext.cli.terminal import counted, inert
-from streamtext.errors import ConfigError, SnapshotError
+from streamtext.errors import BadRecord, ConfigError, SnapshotError
 from streamtext.models.model import UNRECORDED, Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import RejectLog
 from streamtext.snapshot import SnapshotFile, resume
+
+_LISTED = 20
 
 # Not read from the environment, where it would outlast the one command that it was meant for.
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the target if it exists.")
@@ -24,17 +26,28 @@ def require_free(path: str, overwrite: bool, remedy: str = "choose another path"
 
 @contextmanager
 def correcting(path: str) -> Iterator[Model]:
-    """The saved count model, which is saved again only if the block ends well."""
+    """The saved model, which is saved again only if the block ends well."""
     if not os.path.exists(path):
         raise SnapshotError(f"there is no model at {path}")
     with SnapshotFile(path) as file:
         model = resume(file, Recipe())
-        if not model.additive:
-            raise ConfigError(
-                f"{path} is a {model.algorithm} model; only the naive Bayes models can be corrected"
-            )
         yield model
         model.save_to(file)
+
+
+@contextmanager
+def with_label(path: str, model: Model, label: str) -> Iterator[None]:
+    """For a change to a whole label, which the model may not have."""
+    known = [inert(each) for each in model.labels]
+    try:
+        yield
+    except BadRecord as error:
+        if error.reason != "not_learned":
+            raise ConfigError(f"{error}; {path} is unchanged") from None
+        listed = ", ".join(known[:_LISTED]) + (", ..." if len(known) > _LISTED else "")
+        raise ConfigError(
+            f"{path} has no label {label!r}, so nothing is changed; it has: {listed}"
+        ) from None
 
 
 @contextmanager

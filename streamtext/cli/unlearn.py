@@ -35,7 +35,7 @@ def command(
     rejects: str | None,
     layout: Layout,
 ) -> None:
-    """Take the examples in each FILE back from a naive Bayes model, or change their labels.
+    """Take the examples in each FILE back from a model, or change their labels.
 
     It is all or nothing: if one of them was not learned, the model stays as it is.
     """

@@ -11,7 +11,7 @@ from streamtext.records import InputFile, Layout, RejectLog
 from streamtext.snapshot import Positions
 from streamtext.stream.batch import Batch
 
-_UNUSABLE = ("not_learned", "unsupported", "too_many_labels")
+_UNUSABLE = ("not_learned", "unknown_id", "unsupported", "too_many_labels")
 
 
 class FileCorrection:
@@ -66,8 +66,14 @@ class FileCorrection:
             )
         for index, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
             weight = batch.weight(index)
+            key = None if batch.ids is None else batch.ids[index]
             try:
-                if not self.relabels:
+                if key is not None and not self.relabels:
+                    self.model.forget(key)
+                elif key is not None:
+                    new = self.to if self.to_field is None else self._new_label(batch, index)
+                    self.model.set_label(key, new, weight=weight)
+                elif not self.relabels:
                     self.model.unlearn(text, label, weight)
                 elif self.to_field is None:
                     self.model.relabel(text, label, self.to, weight)

@@ -5,7 +5,7 @@ import os
 import pickle
 import warnings
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -15,11 +15,14 @@ from streamtext.base.plugins import Plugin
 from streamtext.base.steps import run_steps
 from streamtext.errors import ConfigError
 from streamtext.models.core import explanations, model_state
-from streamtext.models.core.classifier import Classifier
+from streamtext.models.core.classifier import Classifier, OnError
 from streamtext.models.core.label_rule import Label
 from streamtext.models.core.pipeline import Pipeline
 from streamtext.models.core.validation import Validator
-from streamtext.models.results import Prediction
+from streamtext.models.identity import batches, id_rule
+from streamtext.models.identity.ledger import Entry
+from streamtext.models.identity.upserts import Upserts
+from streamtext.models.results import Outcomes, Prediction
 from streamtext.models.settings import ADJUSTABLE, require_answer_options
 from streamtext.storage import document, saving
 from streamtext.storage.files import SnapshotFile
@@ -61,6 +64,10 @@ class Model(Classifier):
         """That of the snapshot that the model was last loaded from or saved to."""
         self.retired: list[Model] = []
         """Models that this one has replaced, until the next save writes them beside it."""
+        self._upserts: Upserts = Upserts(
+            pipeline.settings.max_bytes, pipeline.settings.exact_labels
+        )
+        self._scoring = True
 
     def clone(self) -> Self:
         """An empty model with the same settings."""
@@ -84,8 +91,8 @@ class Model(Classifier):
 
     @property
     def bytes_used(self) -> int:
-        """An upper bound on the memory that the features take."""
-        return self._pipeline.vocabulary.bytes_used()
+        """An upper bound on the memory that the features and the examples with ids take."""
+        return self._upserts.ledger.bytes_used + self._pipeline.vocabulary.bytes_used()
 
     @property
     def inexact(self) -> tuple[str, ...]:
@@ -144,6 +151,77 @@ class Model(Classifier):
         with self._lock:
             return explanations.counts(self._pipeline)
 
+    def learn_many(
+        self,
+        texts: Iterable[Document],
+        labels: Iterable[Any],
+        weights: Iterable[float] | None = None,
+        *,
+        on_error: OnError | None = None,
+        ids: Iterable[Any] | None = None,
+    ) -> None:
+        """Learn examples in order. Without `on_error`, a bad one raises after those before it.
+
+        `ids` are as for `learn_one`, and any of them may be None.
+        """
+        if ids is None:
+            super().learn_many(texts, labels, weights, on_error=on_error)
+        else:
+            self.learn_by_id(ids, texts, labels, weights, on_error=on_error)
+
+    def learn_by_id(
+        self,
+        ids: Iterable[Any],
+        texts: Iterable[Document],
+        labels: Iterable[Any],
+        weights: Iterable[float] | None = None,
+        *,
+        on_error: OnError | None = None,
+        orders: list[int] | None = None,
+        test: bool = False,
+    ) -> Outcomes | None:
+        """For a stream: an example is ignored if its id has had a later one, by their `orders`."""
+        return batches.learn(self, (texts, labels, weights), ids, orders, test, on_error)
+
+    def example(self, id: Any) -> Entry | None:
+        """What was learned under an id; None if the id is unknown."""
+        with self._lock:
+            return self._upserts.ledger.get(id_rule.key_of(id))
+
+    def set_label(
+        self,
+        id: Any,
+        label: Any,
+        text: Document | None = None,
+        weight: float = 1.0,
+        *,
+        order: int | None = None,
+    ) -> None:
+        """Label an id. Without a `text`, it must have one already."""
+        with self._lock:
+            if text is None:
+                old = self.example(id)
+                if old is not None and order is not None and order <= old.order:
+                    return
+                if old is None or old.document is None:
+                    raise self._upserts.unknown("the label has no text, and ", "not_learned")
+                text = old.document
+            self._upserts.learn_one(self, text, label, weight, id, order)
+
+    def forget(self, id: Any, *, order: int | None = None) -> None:
+        """Take back the example with this id. An id that was never learned raises `BadRecord`."""
+        self._upserts.forget(self, id, order)
+
+    @contextlib.contextmanager
+    def unscored(self) -> Iterator[None]:
+        """What is learned in the block is no fair test, so it starts no challenger."""
+        with self._lock:
+            before, self._scoring = self._scoring, False
+            try:
+                yield
+            finally:
+                self._scoring = before
+
     def unlearn(self, x: Document, y: Any, weight: float = 1.0) -> None:
         """Take an example back. One that was not learned raises `BadRecord`, changing nothing."""
         with self._lock:
@@ -163,13 +241,15 @@ class Model(Classifier):
 
     def drop_label(self, label: Any) -> None:
         """Forget a label and all its examples."""
-        with self._lock:
+        with interrupts.deferred(), self._lock:
             self._pipeline.drop_label(self._pipeline.labels.find(label))
+            self._upserts.rename_label(self, label, None)
 
     def rename_label(self, old: Any, new: Any) -> None:
         """Give a label another name. If a label has that name already, the two become one."""
-        with self._lock:
+        with interrupts.deferred(), self._lock:
             self._pipeline.rename_label(self._pipeline.labels.find(old), new)
+            self._upserts.rename_label(self, old, new)
 
     def merge(self, other: "Model") -> None:
         """Add another count model's examples and source positions, which must not overlap."""
@@ -186,7 +266,7 @@ class Model(Classifier):
             spans = Positions(state["context"].get("positions", {})).spans()
             for span in spans:
                 Positions.of(self).check(span)
-            model_state.add_state(self._pipeline, state)
+            self._add_state(state)
             for span in spans:
                 Positions.of(self).add(span)
             if waiting := state["context"].get(WAITING):
@@ -194,6 +274,12 @@ class Model(Classifier):
             if self.features.idf is not None:
                 self._pipeline.mark("weighted")
         self._warn_if_inexact("merging")
+
+    def _add_state(self, state: dict[str, Any]) -> bool:
+        whole = model_state.add_state(self._pipeline, state)
+        if "ledger" in state:
+            self._upserts.add_state(self, state["ledger"])
+        return whole
 
     def _warn_if_inexact(self, action: str, recorded: bool = True) -> None:
         if self.inexact:
@@ -215,7 +301,7 @@ class Model(Classifier):
     def state(self, *, sample: bool = True) -> dict[str, Any]:
         """The model as it is now, as plain data in which long lists are `LazyList`.
 
-        Without `sample`, the examples kept for calibration and replay are left out.
+        Without `sample`, the examples kept for calibration, replay and ids are left out.
         """
         with self._lock:
             state = {
@@ -223,6 +309,8 @@ class Model(Classifier):
                 "settings": dict(self.settings),
                 "features": self.features.state(),
             } | model_state.export(self._pipeline, sample)
+            if sample and len(self._upserts.ledger):
+                state["ledger"] = self._upserts.ledger.state()
             readers = [reader for reader in self._pipeline.readers if reader() is not None]
             for part in lazy_list.within(state):
                 part.lock = self._lock
@@ -237,7 +325,7 @@ class Model(Classifier):
         Returns False if features had to go, since this model's cap is lower.
         """
         with self._lock:
-            whole = model_state.add_state(self._pipeline, state)
+            whole = self._add_state(state)
             self.attachments = dict(state["context"])
             return whole
 

@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 from streamtext.errors import BadRecord
+from streamtext.models.identity import id_rule
+from streamtext.records import by_id
 from streamtext.records.fields import ABSENT, Field, RecordReader, optional
 from streamtext.records.labelling import DROPPED, Labelling
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
-from streamtext.stream.batch import Batch, Correction, Rejected
+from streamtext.stream.batch import ACTIONS, Batch, Correction, Rejected
 
-_ACTIONS = ("learn", "unlearn", "relabel", "drop_label")
+_MARK = by_id.MARK  # found at once when compiled
 
 
 class ExampleParser:
@@ -21,6 +23,8 @@ class ExampleParser:
     def __init__(self, layout: Layout, columns: Sequence[str] = (), labelled: bool = True) -> None:
         self.reader = RecordReader(layout)
         self.label = self.reader.label
+        self.by_id = layout.by_id
+        self.id = Field(layout.id_field)
         self.old_label = Field("old_label")
         self.weight = optional(layout.weight_field, "weight", layout)
         self.max_weight = layout.max_weight
@@ -36,6 +40,9 @@ class ExampleParser:
         texts: list[Any] = []
         labels: list[Any] = []
         weights: list[Any] = []
+        ids: list[Any] = []
+        orders: list[Any] = []
+        order = messages.order
         gaps: list[int] = []  # for each record that gave no example, how many came before it
         corrections: list[tuple[int, Correction]] = []
         rejected: list[Rejected] = []
@@ -48,10 +55,7 @@ class ExampleParser:
                 record = self.reader.record(values[index], in_file, False)
                 if record is None:
                     continue
-                action = self.action.get(record, messages, index)
-                if action is not ABSENT and (
-                    found := self._correction(action, record, messages, index)
-                ):
+                if (found := self._correction(record, messages, index)) is not None:
                     skipped += found is DROPPED
                     corrections += [] if found is DROPPED else [(len(texts), found)]
                     continue
@@ -63,8 +67,8 @@ class ExampleParser:
                     skipped += 1
                     continue
                 weight = self._weight(record, messages, index)
-                if isinstance(weight, (int, float)) and weight > self.max_weight:
-                    raise self._too_heavy()
+                self._check_weight(weight)
+                key = self._id(record, messages, index) if self.by_id else None
                 if self.columns:
                     self._add_columns(record, messages, index, columns)
             except BadRecord as error:
@@ -75,9 +79,15 @@ class ExampleParser:
                 weights.append(1.0 if weight is None else weight)
             texts.append(text)
             labels.append(label)
+            if self.by_id:
+                ids.append(key)
+                if order is not None:
+                    orders.append(order(index))
         trace = partial(_trace, messages, gaps)
         return Batch(
-            texts, labels, weights or None, corrections, rejected, (), trace, None, columns, skipped
+            *(texts, labels, weights or None, corrections, rejected, (), trace),
+            *(ids or None, columns, skipped),
+            orders=orders or None,
         )
 
     def _label(self, field: Field, record: dict[str, Any], messages: Messages, index: int) -> Any:
@@ -104,12 +114,31 @@ class ExampleParser:
         except ValueError:
             raise BadRecord(f"{self.weight.name} is not a number", "weight") from None
 
-    def _too_heavy(self) -> BadRecord:
-        return BadRecord(
-            f"{self.weight.name} is over the limit of {self.max_weight:g} for an example's weight; "
-            "raise --max-weight or, if the field means something else, pass --weight-field ''",
-            "weight",
-        )
+    def _check_weight(self, weight: Any) -> None:
+        if isinstance(weight, (int, float)) and weight > self.max_weight:
+            raise BadRecord(
+                f"{self.weight.name} is over the limit of {self.max_weight:g} for an example's "
+                "weight; raise --max-weight or, if the field means something else, pass "
+                "--weight-field ''",
+                "weight",
+            )
+
+    def _id(self, record: dict[str, Any], messages: Messages, index: int) -> str | None:
+        """A label may have it under the usual name, wherever posts keep theirs."""
+        name = self.id.search(record, messages, index)
+        if name is ABSENT:
+            name = record.get("id", ABSENT)
+        return None if name is ABSENT else id_rule.key_of(name)
+
+    def placing_id(self, record: dict[str, Any], messages: Messages, index: int) -> str | None:
+        """The id of a record that counts by it, or that can mean nothing else."""
+        if not self.by_id:
+            if self.reader.text.search(record, messages, index) is not ABSENT or "text" in record:
+                return None
+            forgets = self.action.get(record, messages, index) == "forget"
+            if not (forgets or set(record) == {self.id.name, self.label.name}):
+                return None
+        return self._id(record, messages, index)
 
     def _add_columns(
         self, record: dict[str, Any], messages: Messages, index: int, columns: dict[str, list[Any]]
@@ -120,21 +149,54 @@ class ExampleParser:
         for name, value in found.items():
             columns[name].append(None if value is ABSENT else value)
 
-    def _correction(
-        self, action: Any, record: dict[str, Any], messages: Messages, index: int
-    ) -> Any:
-        """A `Correction`, `DROPPED`, or None if the record is a new example after all."""
-        if not action or action == "learn":
+    def _correction(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        """A `Correction`, `DROPPED`, or None if the record is a plain example."""
+        action = self.action.get(record, messages, index)
+        if _MARK in record and type(record[_MARK]) is dict:
+            found = by_id.correction_in(record, *messages.trace(index))
+        elif action is not ABSENT and action and action != "learn":
+            found = self._asked(action, record, messages, index)
+        elif self.by_id and self.reader.text.search(record, messages, index) is ABSENT:
+            found = self._label_alone(record, messages, index)
+        else:
             return None
-        if action not in _ACTIONS:
+        if found is None or found is DROPPED or found.id is None:
+            return found
+        self._check_weight(found.weight)
+        if found.order is None and messages.order is not None:
+            return found._replace(order=messages.order(index))
+        return found
+
+    def _label_alone(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        if "text" in record or not self.reader.has_label(record, messages, index):
+            return None  # it is an example whose fields have other names than the layout's
+        if (key := self._id(record, messages, index)) is None:
+            return None
+        if (label := self._label(self.label, record, messages, index)) is DROPPED:
+            return DROPPED
+        weight = self._weight(record, messages, index)
+        weight = 1.0 if weight is None else weight
+        return Correction("label", None, label, None, weight, *messages.trace(index), id=key)
+
+    def _asked(self, action: Any, record: dict[str, Any], messages: Messages, index: int) -> Any:
+        if action not in ACTIONS:
             raise BadRecord(
-                f"{self.action.name} is not one of {', '.join(_ACTIONS)}; "
+                f"{self.action.name} is not one of {', '.join(ACTIONS)}; "
                 "if it means something else, pass --action-field ''",
                 "action",
             )
-        text = "" if action == "drop_label" else self.reader.document(record, messages, index)
+        if action == "forget":
+            if (key := self._id(record, messages, index)) is None:
+                raise self.id.missing("id", record)
+            return Correction(action, None, None, None, 1.0, *messages.trace(index), id=key)
+        whole = action in ("drop_label", "rename_label")
+        text = "" if whole else self.reader.document(record, messages, index)
         label = self._label(self.label, record, messages, index)
         old = self._label(self.old_label, record, messages, index) if action == "relabel" else None
+        if action == "rename_label":  # the old name is the model's, which the map would replace
+            old = self.old_label.search(record, messages, index)
+        if old is ABSENT:
+            raise self.old_label.missing("label", record)
         weight = self._weight(record, messages, index)
         if action == "relabel" and (old is DROPPED) != (label is DROPPED):
             # The label map keeps only one side of the change.

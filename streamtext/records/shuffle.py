@@ -12,7 +12,7 @@ from operator import eq
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from streamtext.stream.batch import Batch
+from streamtext.stream.batch import Batch, Correction
 
 _SHORTEST_RUN = 8
 _LONG_RUN = re.compile(b"\0\1{%d,}" % (_SHORTEST_RUN - 1))
@@ -24,7 +24,7 @@ _BLOCK = 32  # neighbours that travel together to a window
 _WINDOW_BYTES = 16 << 20
 _BATCH = 4096
 
-_Row = tuple[Any, Any, Any, str | None]  # text, label, weight, origin
+_Row = tuple[Any, Any, Any, str | None, str | None]  # text, label, weight, origin, id
 
 
 def in_long_runs(labels: Iterable[Any]) -> bool:
@@ -70,9 +70,11 @@ def shuffled(
 
     Short blocks go to a temporary file, and are read back in random order into a window that is
     shuffled in turn. Rejected records come before the examples, and corrections after them.
+    So does an example whose id has come before, since the last must win.
     """
     generator = random.Random(seed)
-    corrections = []
+    corrections: list[tuple[int, Correction]] = []
+    seen: set[str] = set()
     with SpooledTemporaryFile(window_bytes) as spool:
         offsets = array("q", [0])
         block: list[_Row] = []
@@ -86,10 +88,12 @@ def shuffled(
             size = 0
 
         for batch in batches:
-            corrections += [(0, correction) for _, correction in batch.corrections]
             if batch.rejected:
                 yield Batch(rejected=batch.rejected)
-            for row in _rows(batch):
+            for row in _rows(batch, seen):
+                if isinstance(row, Correction):
+                    corrections.append((0, row))
+                    continue
                 block.append(row)
                 size += len(row[0]) if isinstance(row[0], str) else 0
                 if len(block) == _BLOCK or size > window_bytes // 256:
@@ -112,17 +116,31 @@ def shuffled(
         yield Batch(corrections=corrections)
 
 
-def _rows(batch: Batch) -> Iterator[_Row]:
-    count = len(batch.texts)
-    origins = [batch.origin_and_record(i)[0] for i in range(count)]
-    origins = [origin and str(origin) for origin in origins]  # marshal takes no subclass
-    return zip(batch.texts, batch.labels, batch.weights or [1.0] * count, origins, strict=True)
+def _rows(batch: Batch, seen: set[str]) -> Iterator[_Row | Correction]:
+    for part in batch.parts():
+        if isinstance(part, Correction):
+            seen.add(part.id)
+            yield part
+            continue
+        for at in part:
+            key = None if batch.ids is None else batch.ids[at]
+            if key is not None and key in seen:
+                yield batch.as_correction(at)
+                continue
+            if key is not None:
+                seen.add(key)
+            origin = batch.origin_and_record(at)[0]
+            origin = origin and str(origin)  # marshal takes no subclass
+            yield batch.texts[at], batch.labels[at], batch.weight(at), origin, key
 
 
 def _batch(rows: list[_Row]) -> Batch:
-    texts, labels, weights, origins = map(list, zip(*rows, strict=True))
+    texts, labels, weights, origins, ids = map(list, zip(*rows, strict=True))
 
     def trace(index: int) -> tuple[str | None, object]:
         return origins[index], {"text": texts[index], "label": labels[index]}
 
-    return Batch(texts, labels, None if weights.count(1.0) == len(rows) else weights, trace=trace)
+    weighted = weights.count(1.0) < len(rows)
+    return Batch(
+        texts, labels, weights if weighted else None, trace=trace, ids=ids if any(ids) else None
+    )

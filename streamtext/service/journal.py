@@ -200,6 +200,9 @@ def _joined(group: list[_Submission], span: Span) -> Batch:
         [r._replace(origin=moved(r.origin, n)) for n, b in enumerate(batches) for r in b.rejected],
         [span],
         trace,
+        [key for b in batches for key in b.ids or [None] * len(b.texts)]
+        if any(batch.ids for batch in batches)
+        else None,
         on_applied=answer,
     )
 

@@ -149,6 +149,17 @@ class JournalFiles:
                 self._path(self._starts[0]).unlink(missing_ok=True)
                 del self._starts[0]
 
+    def clear(self) -> None:
+        """Delete every message. An empty file keeps the identity and the next message's number."""
+        self.close()
+        with self._failing("clear"):
+            self._path(self.end).touch(0o600)
+            for path in sorted(self.folder.glob(f"{self.identity}-*")):
+                if path != self._path(self.end):
+                    path.unlink()
+            _sync(self.folder)
+        self._starts = [self.end]
+
     def close(self) -> None:
         if self._file is not None:
             file, self._file = self._file, None

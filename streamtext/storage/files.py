@@ -4,6 +4,7 @@ import contextlib
 import logging
 import mmap
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -112,6 +113,16 @@ class SnapshotFile:
         """Make the draft the newest of the replaced models."""
         with self._finishing(self.sibling("retired-1")):
             self._shift("retired-", RETIRED)
+
+    def delete_others(self) -> int:
+        """Delete the earlier, replaced and damaged snapshots. Returns how many there were."""
+        name = re.compile(rf"{re.escape(self.path.name)}\.(\d{{1,3}}|1000|(retired|damaged)-\d+)")
+        with self._writing():
+            self.sibling("spare").unlink(missing_ok=True)
+            others = [path for path in self.path.parent.iterdir() if name.fullmatch(path.name)]
+            for path in others:
+                path.unlink()
+        return len(others)
 
     def abandon(self) -> None:
         """Throw the draft away."""

@@ -1,7 +1,9 @@
 """What a source hands over: examples and corrections in order, and what it set aside."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
 from streamtext.errors import BadRecord
@@ -9,7 +11,9 @@ from streamtext.models.core.validation import Validator
 from streamtext.models.model import Model
 from streamtext.models.results import Outcomes
 from streamtext.storage.positions import Span
-from streamtext.text.documents import Document
+
+ACTIONS = ("learn", "unlearn", "relabel", "forget", "drop_label", "rename_label")
+"""What a message may ask for."""
 
 
 class Origin(str):
@@ -41,12 +45,13 @@ def position_of(origin: str | None) -> int:
 
 
 class Example(NamedTuple):
-    """A labelled text. `features` is metadata, such as {"author": "x"}."""
+    """A labelled text. `features` is metadata, such as {"author": "x"}. An `id` counts once."""
 
     text: str
     label: Any
     weight: float = 1.0
     features: Mapping[str, Any] | None = None
+    id: str | int | None = None
 
 
 class Rejected(NamedTuple):
@@ -58,16 +63,45 @@ class Rejected(NamedTuple):
     record: object = None
 
 
-class Correction(NamedTuple):
-    """`unlearn` an example, `relabel` it from `old_label` to `label`, or `drop_label`."""
+class GivenAnswer(NamedTuple):
+    """What a request was answered, before anyone labelled it."""
 
-    action: Literal["unlearn", "relabel", "drop_label"]
-    text: Document
     label: Any
+    probability: float
+
+
+def order_of(timestamp_ms: int, partition: int, offset: int) -> int:
+    """A number by which every replica agrees which of two messages is the later."""
+    return (max(timestamp_ms, 0) << 20 | partition) << 48 | offset
+
+
+class Correction(NamedTuple):
+    """A change to what was learned, by `action`.
+
+    unlearn, relabel: an example by its text; the latter from `old_label` to `label`.
+    drop_label, rename_label: a whole label; the latter from `old_label` to `label`.
+    forget, label: an example by its `id`. A `text` of None is the one that the id has already.
+    """
+
+    action: Literal["unlearn", "relabel", "drop_label", "rename_label", "forget", "label"]
+    text: Any = None
+    label: Any = None
     old_label: Any = None
     weight: float = 1.0
     origin: str | None = None
     record: object = None
+    id: Any = None
+    order: int | None = None
+    """As `order_of` gives it, if the message came by a topic."""
+    answer: GivenAnswer | None = None
+    """If known, it is scored in place of what the model would answer now."""
+    scored: bool = True
+    """False for a text that was picked for being hard, which would bias the figures."""
+
+    @property
+    def whole_label(self) -> bool:
+        """Whether it is about all of a label's examples, and so belongs in every partition."""
+        return self.action in ("drop_label", "rename_label")
 
     def apply(self, model: Model | Validator) -> None:
         if self.action == "unlearn":
@@ -76,8 +110,18 @@ class Correction(NamedTuple):
             model.relabel(self.text, self.old_label, self.label, self.weight)
         elif self.action == "drop_label":
             model.drop_label(self.label)
+        elif self.action == "rename_label":
+            model.rename_label(self.old_label, self.label)
+        elif self.action not in ("forget", "label"):
+            raise BadRecord(f"the action must be one of {', '.join(ACTIONS[1:])}", "action")
+        elif isinstance(model, Validator):
+            if self.action == "label":
+                model.learn_one("" if self.text is None else self.text, self.label, self.weight)
+        elif self.action == "forget":
+            model.forget(self.id, order=self.order)
         else:
-            raise BadRecord("the action must be unlearn, relabel or drop_label", "action")
+            with contextlib.nullcontext() if self.scored else model.unscored():
+                model.set_label(self.id, self.label, self.text, self.weight, order=self.order)
 
     def rejection(self, error: BadRecord) -> Rejected:
         return Rejected(error.reason, str(error), self.origin, self.record)
@@ -107,7 +151,7 @@ class Batch(NamedTuple):
     trace: Callable[[int], tuple[str | None, object]] | None = None
     """The origin and the raw record of the example at an index."""
     ids: list[Any] | None = None
-    """Each example's id, if the source gives them."""
+    """Each example's id or None, if they count."""
     columns: Mapping[str, list[Any]] = {}
     """Further fields that were asked for: a value or None for each example."""
     skipped: int = 0
@@ -120,9 +164,17 @@ class Batch(NamedTuple):
     """If the records are not parsed yet, so that another process can: gives the real batch."""
     on_applied: Callable[[BatchResult], object] | None = None
     """Told once the model and its positions have the batch."""
+    orders: list[Any] | None = None
+    """With `ids` from a topic, each example's `order_of`."""
 
     def parsed(self) -> "Batch":
         return self if self.parse is None else self.parse()._replace(spans=self.spans)
+
+    @property
+    def all_by_id(self) -> bool:
+        """Whether learning it a second time would change nothing."""
+        named = not self.texts or (self.ids is not None and None not in self.ids)
+        return named and all(each.id is not None for _, each in self.corrections)
 
     def take(self, indexes: Sequence[int]) -> "Batch":
         """Just the examples at `indexes`."""
@@ -136,6 +188,7 @@ class Batch(NamedTuple):
             some(self.weights),
             trace=lambda index: self.origin_and_record(indexes[index]),
             ids=some(self.ids),
+            orders=some(self.orders),
             columns={name: some(column) for name, column in self.columns.items()},
         )
 
@@ -158,6 +211,16 @@ class Batch(NamedTuple):
             return None, Example(self.texts[index], self.labels[index])
         return self.trace(index)
 
+    def as_correction(self, index: int) -> Correction:
+        """An example of a batch with `ids`, as a label by id."""
+        assert self.ids is not None
+        return Correction(
+            *("label", self.texts[index], self.labels[index], None, self.weight(index)),
+            *self.origin_and_record(index),
+            id=self.ids[index],
+            order=None if self.orders is None else self.orders[index],
+        )
+
     def rejection(self, index: int, error: BadRecord) -> Rejected:
         return Rejected(error.reason, str(error), *self.origin_and_record(index))
 
@@ -166,12 +229,17 @@ class Batch(NamedTuple):
     ) -> Outcomes | None:
         """Learn a range of the examples. Returns their outcomes, if it is to `test` on them."""
         start, stop = part.start, part.stop
-        return (model.test_then_learn if test else model.learn_many)(
+        learn: Any = model.test_then_learn if test else model.learn_many
+        if self.ids is not None:
+            orders = None if self.orders is None else self.orders[start:stop]
+            learn = partial(model.learn_by_id, self.ids[start:stop], orders=orders, test=test)
+        outcomes: Outcomes | None = learn(
             self.texts[start:stop],
             self.labels[start:stop],
             None if self.weights is None else self.weights[start:stop],
             on_error=lambda index, error: reject(self.rejection(start + index, error)),
         )
+        return outcomes
 
     def teach(self, model: Model) -> None:
         """Learn a file's batch with no session. What the model refuses joins `rejected`."""

@@ -17,7 +17,7 @@ from streamtext.models.results import Outcomes
 from streamtext.storage import saving
 from streamtext.storage.files import SnapshotFile
 from streamtext.storage.positions import Positions
-from streamtext.stream import slicing
+from streamtext.stream import late_scoring, slicing
 from streamtext.stream.batch import Batch, BatchResult, Correction, Rejected
 from streamtext.stream.waiting import WaitingCorrections
 from streamtext.text.documents import Document
@@ -108,7 +108,11 @@ class TrainingSession:
             attachments[_MID_BATCH] = True
         for part in batch.parts():
             if isinstance(part, Correction):
-                yield Step(Kind.CORRECTIONS, partial(self._correct, part, batch.unordered, result))
+                tested: list[Outcomes] = []
+                correct = partial(self._correct, part, batch.unordered, result, tested)
+                yield Step(Kind.CORRECTIONS, correct)
+                if tested:
+                    self.metrics.add(tested[0])
             else:
                 yield from self._learn(batch, part, result, budget)
         if self.waiting:
@@ -148,14 +152,18 @@ class TrainingSession:
             start = stop
         result.examples += len(part) - (len(result.rejected) - refused)
 
-    def _correct(self, correction: Correction, unordered: bool, result: BatchResult) -> None:
+    def _correct(
+        self, correction: Correction, unordered: bool, result: BatchResult, tested: list[Outcomes]
+    ) -> None:
         try:
+            outcomes = late_scoring.outcomes(self.model, correction) if self.test else None
             correction.apply(self.model)
             result.corrections += 1
+            tested += [outcomes] if outcomes else []
         except BadRecord as error:
             if not (unordered and error.reason == "not_learned"):
                 result.rejected.append(correction.rejection(error))
-            elif correction.action != "drop_label":  # which comes once in each partition
+            elif not correction.whole_label:  # which comes once in each partition
                 result.rejected += self.waiting.add(correction)
                 self.changed = True
 

@@ -5,6 +5,7 @@ order. They end with the same counts only if the correction waits.
 """
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from streamtext.errors import BadRecord
@@ -42,7 +43,7 @@ class WaitingCorrections:
     def add(self, correction: Correction) -> list[Rejected]:
         """Returns those that are given up to make room."""
         entries = self._model.attachments.setdefault(WAITING, [])
-        entries.append([*correction[:-1], time.time()])
+        entries.append([*correction._replace(record=None), time.time()])
         self.characters += len(str(correction.text))
         given_up = []
         while len(entries) > MOST or self.characters > _MOST_CHARACTERS:
@@ -50,6 +51,10 @@ class WaitingCorrections:
             self.characters -= len(str(entry[1]))
             given_up.append(_rejected(entry, "and too many corrections wait for theirs"))
         return given_up
+
+    def remove(self, unwanted: Callable[[Correction], bool]) -> None:
+        entries = self._entries
+        entries[:] = [entry for entry in entries if not unwanted(_correction(entry))]
 
     def is_due(self, changes: int, caught_up: bool) -> bool:
         """Whether to try them again, after so many more examples and corrections."""
@@ -95,4 +100,7 @@ def _rejected(entry: list[Any], outcome: str) -> Rejected:
     correction = _correction(entry)
     record = {name: getattr(correction, name) for name in Correction._fields[:5]}
     message = f"this text was not learned with this label and weight, {outcome}"
+    if correction.id is not None:
+        record = {"id": correction.id, "label": correction.label}
+        message = f"the label has no text, and no example was learned with its id, {outcome}"
     return Rejected("not_learned", message, correction.origin, record)

@@ -1,4 +1,4 @@
-"""POST /predict, POST /learn and GET /model."""
+"""POST /predict, POST /learn, GET /review and GET /model."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,13 +10,15 @@ from aiohttp import web
 from streamtext.errors import BadRecord
 from streamtext.kafka.keys import text_key
 from streamtext.models.core.label_rule import text_of
-from streamtext.records import ExampleParser, Layout, Messages, RequestParser, decoding
+from streamtext.records import ExampleParser, Layout, Messages, RequestParser, by_id, decoding
 from streamtext.records.fields import Field
 from streamtext.records.messages import submitted
+from streamtext.records.requests import Requests
+from streamtext.remembered import review
 from streamtext.stream.batch import Batch, Rejected, position_of
 from streamtext.text import documents
 from streamtext.version import VERSION
-from streamtext.web import openapi
+from streamtext.web import late, openapi
 from streamtext.web.backend import Backend
 from streamtext.web.bodies import MOST_MESSAGES, BodyBudget
 from streamtext.web.guards import JSON, Refusal
@@ -41,7 +43,8 @@ class Api:
         self.budget = budget
         self._backend = backend
         self._engine = backend.engine
-        self._examples = ExampleParser(backend.layout)
+        self._posts = backend.remembered
+        self.examples = ExampleParser(backend.layout)
         self._teachable = _is_json_alone(backend.layout)
         # A body is JSON, has no Kafka key or headers, and is always due a reply.
         layout = backend.request_layout
@@ -52,6 +55,7 @@ class Api:
             or layout.enrich
             or layout.model_name
             or layout.top
+            or self._posts
         )
         self._requests = RequestParser(
             replace(
@@ -97,7 +101,7 @@ class Api:
     async def _predict_one(self, message: Any, size: int) -> web.Response:
         with self.budget.holding(size):
             requests = self._requests.parse(Messages([message]))
-            await requests.answer_through(self._engine)
+            await self._answer(requests)
         replies = requests.replies()
         status = 200
         if requests.errors or not replies:
@@ -114,13 +118,18 @@ class Api:
             raise Refusal(413, f"with {labels:,} labels, a list takes at most {most:,} requests")
         with self.budget.holding(max(size, len(messages) * labels * _PROBABILITY_BYTES)):
             requests = self._requests.parse(Messages(messages))
-            await requests.answer_through(self._engine)
+            await self._answer(requests)
         replies = requests.replies()
         if len(replies) < len(messages):
             placed = dict(zip(requests.places, replies, strict=True))
             replies = [placed.get(index, _NO_POST) for index in range(len(messages))]
         self._engine.rejections.by_reason.update(e.reason for e in requests.errors.values())
         return web.Response(body=b"[%b]" % b",".join(replies), content_type=JSON)
+
+    async def _answer(self, requests: Requests) -> None:
+        await requests.answer_through(self._engine)
+        if self._posts is not None:
+            await self._posts.add(requests)
 
     async def learn(self, request: web.Request) -> web.Response:
         return await self.teach(*await self.read(request))
@@ -133,23 +142,41 @@ class Api:
             )
         messages = sent if type(sent) is list else [sent]
         with self.budget.holding(size):
-            batch = self._examples.parse(submitted(messages))
-            if rejected := await self._engine.check(batch):
-                self._engine.rejections.by_reason.update(each.reason for each in rejected)
-                raise _refusal(422, {position_of(each.origin): each for each in rejected}, sent, 0)
-            keys, skipped = _keys(batch), batch.skipped
-            if len(keys) < len(messages):  # skipped ones are not written, and so have no index
-                batch = self._examples.parse(submitted([messages[index] for index in keys]))
+            batch = self.examples.parse(submitted(messages))
+            rejected = {position_of(each.origin): each for each in await self._engine.check(batch)}
+            matched = await late.match(self._backend, batch)
+            if rejected := matched.unmatched | rejected:
+                self._engine.rejections.by_reason.update(each.reason for each in rejected.values())
+                raise _refusal(422, rejected, sent, 0)
+            keys = {at: key for at, key in _keys(batch).items() if at not in matched.elsewhere}
+            skipped = batch.skipped
+            written = [
+                by_id.message_of(matched.whole[at]) if at in matched.whole else messages[at]
+                for at in keys
+            ]
+            if matched.whole or len(written) < len(messages):
+                batch = self.examples.parse(submitted(written))
             try:
-                keyed = [(key, decoding.encode(messages[index])) for index, key in keys.items()]
+                keyed = list(zip(keys.values(), map(decoding.encode, written), strict=True))
             except BadRecord as error:
                 raise self._bad(error) from None
+            if self._posts is not None and self._posts.pass_on and matched.elsewhere:
+                await self._posts.pass_on([each for _, each in sorted(matched.elsewhere.items())])
             refused = await self._backend.submit(keyed, batch) if keyed else {}
         if refused:
             places = list(keys)
             by_place = {places[index]: each for index, each in refused.items()}
             raise _refusal(409, by_place, sent, len(keyed) - len(refused))
-        return reply({"learned": len(keyed)} | ({"skipped": skipped} if skipped else {}))
+        sometimes = {"skipped": skipped, "waiting": len(matched.elsewhere)}
+        return reply({"learned": len(keyed)} | {k: n for k, n in sometimes.items() if n})
+
+    async def review(self, request: web.Request) -> web.Response:
+        if self._posts is None:
+            raise Refusal(409, "no texts are kept to review; start the service with --remember")
+        count = request.query.get("n", "20")
+        if not (count.isdecimal() and len(count) < 9 and 1 <= int(count) <= review.MOST):
+            raise Refusal(400, f"n must be a whole number from 1 to {review.MOST}")
+        return reply(await review.picks(self._engine, self._posts, int(count)))
 
     async def model(self, _: web.Request) -> web.Response:
         await self._engine.ready()
@@ -199,15 +226,13 @@ def _plain_request(body: bytes) -> tuple[str | int | None, str] | None:
 
 def _keys(batch: Batch) -> dict[int, bytes | None]:
     """By index, for each message that is not skipped. A correction gets its example's key."""
-    keys: dict[int, bytes | None] = {
-        position_of(batch.origin_and_record(index)[0]): text_key(documents.text_of(document))
-        for index, document in enumerate(batch.texts)
-    }
+    keys: dict[int, bytes | None] = {}
+    for index, document in enumerate(batch.texts):
+        placing = (batch.ids and batch.ids[index]) or documents.text_of(document)
+        keys[position_of(batch.origin_and_record(index)[0])] = text_key(placing)
     for _, each in batch.corrections:
-        everywhere = each.action == "drop_label"
-        keys[position_of(each.origin)] = (
-            None if everywhere else text_key(documents.text_of(each.text))
-        )
+        placing = each.id or documents.text_of(each.text)
+        keys[position_of(each.origin)] = None if each.whole_label else text_key(placing)
     return dict(sorted(keys.items()))
 
 

@@ -6,6 +6,7 @@ from typing import Protocol
 from streamtext.engine import Engine, Rejected
 from streamtext.records import Layout
 from streamtext.records.messages import Keyed
+from streamtext.remembered.posts import RememberedPosts
 from streamtext.stream.batch import Batch, position_of
 from streamtext.web.latency import Latency
 
@@ -22,6 +23,10 @@ class Backend(Protocol):
 
     @property
     def request_layout(self) -> Layout: ...
+
+    @property
+    def remembered(self) -> RememberedPosts | None:
+        """The texts that were answered, if they are kept."""
 
     @property
     def ready(self) -> bool:
@@ -54,11 +59,14 @@ class Direct:
 
     ready = True
     backed_up_at = None
+    remembered = None
 
     def __init__(self, engine: Engine, layout: Layout | None = None) -> None:
         self.engine = engine
         self.layout = self.request_layout = layout or Layout()
         self.reply_latency = Latency()
+        self.notice: str | None = None
+        """What the live page should say, such as that a demo has ended."""
 
     def problem(self) -> str | None:
         return None

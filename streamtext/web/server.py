@@ -55,6 +55,7 @@ class Server:
             [
                 web.post("/predict", self._guarded(api.predict, timed="/predict")),
                 web.post("/learn", self._guarded(api.learn, timed="/learn")),
+                web.get("/review", self._guarded(api.review)),
                 web.get("/model", self._guarded(api.model)),
                 web.get("/openapi.json", self._guarded(api.description)),
                 web.get("/metrics", self._guarded(metrics.scrape)),

@@ -116,8 +116,10 @@ def test_labels_are_dropped_all_or_none():
 
 
 @pytest.mark.parametrize("command", [["unlearn", "a.jsonl"], ["drop-label", "neutral"]])
-def test_only_an_existing_count_model_is_corrected(folder, command):
+def test_any_existing_model_is_corrected(folder, command):
     assert "no model at" in call(*command, "--model", "none", status=1).stderr
     assert not (folder / "none").exists()
     call("learn", "a.jsonl", "--model", "linear", "--algorithm", "logistic")
-    assert "only the naive Bayes" in call(*command, "--model", "linear", status=2).stderr
+    before = load(folder / "linear").examples
+    call(*command, "--model", "linear")
+    assert load(folder / "linear").examples < before

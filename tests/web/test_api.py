@@ -113,7 +113,7 @@ class Recording(Direct):
         ({"weight": float("nan")}, "weight"),
         ({"weight": []}, "weight"),
         ({"features": [1]}, "object"),
-        ({"action": "forget"}, "unlearn"),
+        ({"action": "remove"}, "unlearn"),
         ({"action": "relabel"}, "old_label"),
         ({"action": "unlearn", "weight": 0}, "weight"),
     ],

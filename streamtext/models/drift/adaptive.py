@@ -44,6 +44,7 @@ class Adaptive(Model):
         super().__init__(model._pipeline, model.settings)
         self.algorithm, self.additive = model.algorithm, model.additive
         self.attachments, self.checksum = model.attachments, model.checksum
+        self._upserts = model._upserts
         self.detector: Plugin = detector
         self.takeovers = 0
         self._wrapped = model
@@ -65,7 +66,12 @@ class Adaptive(Model):
         """Whether a challenger is on trial."""
         return self.challenger is not None
 
-    def learn_one(self, x: Document, y: Any, weight: float | None = None) -> None:
+    def learn_one(
+        self, x: Document, y: Any, weight: float | None = None, *, id: Any = None
+    ) -> None:
+        if id is not None:
+            self._upserts.learn_one(self, x, y, weight, id, None)
+            return
         with self._lock:
             self._learn_range([x], [y], None if weight is None else [weight], 0, 1, _raise, None)
 
@@ -102,7 +108,7 @@ class Adaptive(Model):
                     places = [i for i in range(start, end) if i not in skipped][: len(part)]
                     weights = None if amounts is None else [amounts[i] for i in places]
                     self._challenge(self.challenger, [texts[i] for i in places], weights, part)
-                self._alarmed |= self._monitor.add(part) > 0
+                self._alarmed |= self._scoring and self._monitor.add(part) > 0
                 self._place += len(part)
             if outcomes is not None:
                 outcomes.skipped += part.skipped
@@ -147,6 +153,7 @@ class Adaptive(Model):
         for model in (old, challenger):
             model._pipeline.materialise()  # each is about to come under another lock
             model._pipeline.mark("replaced")
+        old._upserts = challenger._upserts  # an empty one: the ids stay with the wrapper
         old.attachments, old.checksum, old.retired = copy.deepcopy(self.attachments), None, []
         # Unsaved, only the first and the latest are kept: the first has learned the most.
         self.retired[1:] = [old]
