@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from streamtext.goml import from_goml
     from streamtext.kafka import Cluster, Topics
     from streamtext.models.drift.adaptive import Adaptive
+    from streamtext.remembered import Remember
     from streamtext.service import Service
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "NaiveBayes",
     "Prediction",
     "Rejected",
+    "Remember",
     "Service",
     "SnapshotError",
     "SourceError",
@@ -65,6 +67,7 @@ _LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine") | 
     "Adaptive": "streamtext.models.drift.adaptive",
     "Cluster": "streamtext.kafka",
     "Topics": "streamtext.kafka",
+    "Remember": "streamtext.remembered",
     "Service": "streamtext.service",
     "evaluate": "streamtext.evaluation.assess",
     "from_goml": "streamtext.goml",

@@ -24,6 +24,8 @@ COMMANDS = {
     "inspect": "Show what a model has learned.",
     "unlearn": "Take back a file's examples, or change their labels.",
     "drop-label": "Remove a label and its examples from a model.",
+    "rename-label": "Give a label another name, or merge it into another.",
+    "erase": "Remove an id's text from a model and the files beside it.",
     "merge": "Add count models together.",
     "export": "Copy a model without the examples that it keeps.",
     "publish": "Feed a Kafka topic from a file.",

@@ -86,6 +86,8 @@ def command(
     Each record counts once: after an interruption, the same command goes on where it stopped.
     """
     _require_one_source(files, topic, cluster, partitions, again or bool(shuffle))
+    if layout.by_id and jobs > 1:
+        raise click.UsageError("--by-id needs its records in order, so leave out --jobs.")
     with SnapshotFile(path, keep) as file, setting_aside(rejects, [path, *files]) as tally:
         driver = BlockingDriver(file, resume(file, recipe), tally, snapshot_every)
         with _summarised(driver, path, resumable="-" not in files):

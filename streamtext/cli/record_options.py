@@ -51,6 +51,7 @@ _EXAMPLES = [
     option("--label-separator", metavar="TEXT", help="Split labels at this, for multi-label."),
     option("--weight-field", metavar="FIELD", help="An example's weight [in JSON, weight]."),
     option("--max-weight", type=float, help="Set aside examples with a greater weight [10]."),
+    option("--by-id", is_flag=True, help="Count each id once, with its last label."),
     option("--action-field", metavar="FIELD", help="Marks a correction [in JSON, action]."),
 ]
 _ID = option("--id-field", metavar="FIELD", help="Also @key or @header:NAME [id].")

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from streamtext.cli import kafka_options, logs, model_options, options, record_options
+from streamtext.cli import kafka_options, late_options, logs, model_options, options, record_options
 from streamtext.cli.options import bundle, option
 from streamtext.kafka import Topics
 from streamtext.models.recipe import Recipe
@@ -74,6 +74,8 @@ _web = bundle(
     help="Past this size, that file keeps only the origins of a topic's records.",
 )
 @_web
+@late_options.remember
+@late_options.min_examples
 @option("--snapshot-every", "snapshot_every_s", type=_SECONDS, default=60.0, metavar="SECONDS")
 @option("--keep", type=click.IntRange(0), default=KEEP, help="Earlier snapshots to keep.")
 @option("--backup", metavar="URL", help="Copy snapshots here, such as s3://bucket/folder.")

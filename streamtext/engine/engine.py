@@ -134,9 +134,13 @@ class Engine:
         *,
         weight: float = 1.0,
         features: Mapping[str, Any] | None = None,
+        id: Any = None,
     ) -> None:
-        """Learn one example. A bad one raises `BadRecord`."""
+        """Learn one example, in place of any with the same `id`. A bad one raises `BadRecord`."""
         document = text if features is None else (text, features)
+        if id is not None:
+            await self._apply_or_raise(Batch([document], [label], [weight], ids=[id]))
+            return
         if not (self._open and type(text) is str and self._driver.is_free_for(len(text), (label,))):
             await self._apply_or_raise(Batch([document], [label], [weight]))
             return
@@ -154,6 +158,12 @@ class Engine:
 
     async def drop_label(self, label: Any) -> None:
         await self._correct(Correction("drop_label", "", label))
+
+    async def rename_label(self, old: Any, new: Any) -> None:
+        await self._correct(Correction("rename_label", "", new, old))
+
+    async def forget(self, id: Any) -> None:
+        await self._correct(Correction("forget", id=id))
 
     async def _correct(self, correction: Correction) -> None:
         await self._apply_or_raise(Batch(corrections=[(0, correction)]))

@@ -30,20 +30,25 @@ def batch_of(items: list[Any]) -> Batch:
     labels: list[Any] = []
     weights: list[Any] = []
     kept: list[Any] = []
+    ids: list[Any] = []
     corrections: list[tuple[int, Correction]] = []
     rejected: list[Rejected] = []
     weighted = False
     for item in items:
         if type(item) is Example:
             text, label, weight, features = item[0], item[1], item[2], item[3]  # the quickest
+            name = item[4]
         elif isinstance(item, Correction):
             corrections.append((len(texts), item._replace(record=item.record or item)))
             continue
         elif isinstance(item, tuple | list) and 2 <= len(item) <= 4:
-            text, label, weight, features = Example(*item)
+            text, label, weight, features, name = Example(*item)
         else:
             rejected.append(Rejected("invalid", f"{kind_of(item)} is no Example", None, item))
             continue
+        if name is not None or ids:
+            ids += [None] * (len(texts) - len(ids))
+            ids.append(name)
         texts.append(text if features is None else (text, features))
         labels.append(label)
         weights.append(weight)
@@ -57,6 +62,7 @@ def batch_of(items: list[Any]) -> Batch:
         rejected,
         (),
         partial(_trace, kept),
+        ids or None,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from streamtext.kafka.client import TopicPartition
 from streamtext.records import Messages
-from streamtext.stream.batch import TopicOrigin
+from streamtext.stream.batch import TopicOrigin, order_of
 
 
 def origin_of(part: TopicPartition, record: Any) -> TopicOrigin:
@@ -19,6 +19,7 @@ def messages_of(parts: Sequence[TopicPartition], records: Sequence[Any]) -> Mess
         origin=lambda index: origin_of(parts[index], records[index]),
         key=lambda index: records[index].key,
         headers=lambda index: records[index].headers,
+        order=lambda n: order_of(records[n].timestamp, parts[n].partition, records[n].offset),
     )
 
 

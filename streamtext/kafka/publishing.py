@@ -45,8 +45,11 @@ class _Converter:
         if record is None:
             return None
         try:
-            dropping = self._parser.action.get(record, messages, index) == "drop_label"
-            document = None if dropping else reader.document(record, messages, index)
+            if self._parser.action.get(record, messages, index) in ("drop_label", "rename_label"):
+                document = None
+            else:  # an id's messages share a partition, and so keep their order
+                named = self._parser.placing_id(record, messages, index)
+                document = named or reader.document(record, messages, index)
             self.fits = self.fits or document is not ABSENT
         except BadRecord as error:  # the service says so, in a dead letter or an error reply
             document, self.textless = "", self.textless or error

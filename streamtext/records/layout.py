@@ -26,6 +26,8 @@ class Layout:
     text_field: str = "text"
     label_field: str = "label"
     id_field: str = "id"
+    by_id: bool = False
+    """Whether examples' ids count: the last label of an id wins, and a repeat changes nothing."""
     weight_field: str | None = None
     """This and the next two: None is the usual name in JSON and none in a table; "" is none."""
     features_field: str | None = None

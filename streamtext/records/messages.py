@@ -35,6 +35,8 @@ class Messages:
     """A table's column names. Its `rows` are lists of cells."""
     content: Callable[[], bytes] = bytes
     """In a file, what identifies the records: their bytes, with line breaks between them."""
+    order: Callable[[int], int] | None = None
+    """From a topic, a value's `order_of`."""
 
     def trace(self, index: int) -> tuple[str | None, object]:
         """A value's origin, and its record as it came."""

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -17,9 +18,11 @@ from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.records import Layout
 from streamtext.records.messages import Keyed
+from streamtext.remembered import Remember
 from streamtext.service.backups import Backups
 from streamtext.service.dead_letters import MAX_BYTES, DeadLetters
 from streamtext.service.journal import Journal
+from streamtext.service.late_labels import LateLabels
 from streamtext.service.status import Status
 from streamtext.storage.files import KEEP
 from streamtext.stream.batch import Batch
@@ -41,6 +44,8 @@ class Service:
     backup: an fsspec URL to which snapshots are copied, and from which a missing one comes.
     dead_letter_file: where bad records are kept; beside the snapshot by default.
     dead_letter_bytes: that file's size, past which a topic's records are kept by origin alone.
+    remember: keep the answered texts, so that a label may come as just an id.
+    min_examples: hold Kafka requests until the model has learned so many.
     status_every_s: how often to log a status line; None for never.
     The rest are as for `Engine`.
     """
@@ -62,6 +67,8 @@ class Service:
         keep: int = KEEP,
         min_confidence: float = 0.0,
         drift: Plugin | None = None,
+        remember: Remember | None = None,
+        min_examples: int = 0,
         status_every_s: float | None = 10.0,
     ) -> None:
         self.topics = topics or Topics()
@@ -73,6 +80,8 @@ class Service:
             raise ConfigError(f"status_every_s is {status_every_s}; expected more than 0")
         self.layout = layout or Layout()
         self.request_layout = request_layout or self.layout
+        if remember is not None:
+            self.layout = replace(self.layout, by_id=True)
         self.url: str | None = None
         """Of the HTTP server, once it listens."""
         self.reply_latency = Latency()
@@ -90,6 +99,14 @@ class Service:
         )
         self._cluster, self._web, self._status_every_s = cluster, web, status_every_s
         self._backups = Backups(backup) if backup else None
+        self._min_examples = min_examples
+        layouts, flush = (self.layout, self.request_layout), self._dead_letters.flush
+        self._late = (
+            LateLabels(remember, self.engine, layouts, cluster, self.topics, flush)
+            if remember
+            else None
+        )
+        self.remembered = self._late.posts if self._late else None
         self._feed: TrainingTopic | Journal | None = None
         self._worker: Worker | None = None
         self._health_checks: list[Health] = []
@@ -127,6 +144,7 @@ class Service:
         assert self.engine.checkpoints is not None
         causes = [health.cause for health in self._health_checks]
         found = [*causes, self._dead_letters.error or self.engine.checkpoints.error]
+        found += [self.remembered.error] if self.remembered else []
         return [str(cause) for cause in [*found, self._backups and self._backups.error] if cause]
 
     async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
@@ -178,6 +196,8 @@ class Service:
         if self._backups is not None:
             await stack.enter_async_context(self._backups.protecting(engine))
         await stack.enter_async_context(engine)
+        if self._late is not None:
+            await connections.enter_async_context(self._late)
         if cluster is None:
             return await stack.enter_async_context(Journal(engine, self.layout))
         from streamtext.kafka.source.training_topic import TrainingTopic
@@ -185,9 +205,15 @@ class Service:
 
         feed = TrainingTopic(engine, self.layout, cluster, self.topics)
         self._worker = Worker(
-            engine, self.request_layout, cluster, self.topics, self.reply_latency.add
+            engine,
+            self.request_layout,
+            cluster,
+            self.topics,
+            self.reply_latency.add,
+            self._late.add_answered if self._late else None,
         )
         self._health_checks = [feed.health, self._worker.health]
+        self._health_checks += self._late.health_checks if self._late else []
         return await connections.enter_async_context(feed)
 
     async def _interrupt(self, work: asyncio.Task[None]) -> None:
@@ -199,8 +225,18 @@ class Service:
         await caught_up.wait()
         self._ready.set()
         log.info("ready, with %s examples learned", f"{self.engine.model.examples:,}")
-        workers = [self._worker.run()] if self._worker else []
-        await together(asyncio.Event().wait(), *workers)
+        workers = [self._work(self._worker)] if self._worker else []
+        late = [self._late.run(lambda: self.lag()["training"])] if self._late else []
+        await together(asyncio.Event().wait(), *workers, *late)
+
+    async def _work(self, worker: "Worker") -> None:
+        if self.engine.model.examples < self._min_examples:
+            log.info("requests wait until %s examples are learned", f"{self._min_examples:,}")
+        while self.engine.model.examples < self._min_examples:
+            await asyncio.sleep(0.1)
+        if self._late is not None:
+            self._late.owned = worker.partitions
+        await worker.run()
 
     async def _report(self) -> None:
         await together(self._dead_letters.run(), self._log_status())

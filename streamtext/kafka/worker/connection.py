@@ -16,7 +16,7 @@ from streamtext.kafka.health import Health
 from streamtext.kafka.messages import FetchSize, messages_of
 from streamtext.kafka.worker import group, replies
 from streamtext.kafka.writer import OutgoingMessages, Writer
-from streamtext.records import RequestParser
+from streamtext.records import RequestParser, Requests
 from streamtext.records.codecs import Codec
 
 _COMMIT_S = 0.1
@@ -33,6 +33,8 @@ class Answerer:
     health: Health
     waited: Callable[[float], object]
     """Told, for each delivery, the seconds since its oldest request was made."""
+    remember: Callable[[Requests, TopicPartition, range], Awaitable[None]] | None = None
+    """Given the answered requests, with their offsets."""
 
 
 class WorkerConnection:
@@ -91,6 +93,9 @@ class WorkerConnection:
         messages = await self._answerer.codec.decode(messages_of([part] * len(records), records))
         requests = self._answerer.parser.parse(messages)
         await requests.answer_through(self._answerer.engine)
+        if self._answerer.remember is not None:
+            offsets = range(records[0].offset, records[-1].offset + 1)
+            await self._answerer.remember(requests, part, offsets)
         if requests.errors:
             for rejected in requests.rejected():
                 await self._answerer.engine.rejections.report(rejected)
@@ -127,6 +132,9 @@ class WorkerConnection:
             await self._commits.send(client.REQUEST_TIMEOUT_S)
             if time.monotonic() - self._moved_at > health.STALL_S:
                 await self._require_idle()
+
+    def partitions(self) -> set[TopicPartition]:
+        return set(self._consumer.assignment())
 
     def lag(self) -> int:
         return sum(

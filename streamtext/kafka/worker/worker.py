@@ -1,6 +1,6 @@
 """Answers the request topic on the reply topic, at least once."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NoReturn
 
@@ -26,11 +26,12 @@ class Worker:
         cluster: Cluster,
         names: Topics,
         waited: Callable[[float], object],
+        remember: Callable[..., Awaitable[None]] | None = None,
     ) -> None:
         self.health = Health("answering")
         self._engine = engine
         self._answerer = Answerer(
-            engine, codec_for(layout), RequestParser(layout), self.health, waited
+            engine, codec_for(layout), RequestParser(layout), self.health, waited, remember
         )
         self._cluster = cluster
         self._names = names
@@ -39,6 +40,10 @@ class Worker:
     def lag(self) -> int:
         """Of this replica's share of the requests."""
         return self._connection.lag() if self._connection else 0
+
+    def partitions(self) -> set[client.TopicPartition]:
+        """This replica's share of the request topic."""
+        return self._connection.partitions() if self._connection else set()
 
     async def run(self) -> NoReturn:
         await self.health.retry_forever(self._serve)

@@ -9,6 +9,7 @@ cdef int _LABEL, _PROBABILITIES, _PREDICTION
 
 cdef class Classifier:
     cdef public Pipeline _pipeline
+    cdef public object _upserts
     cdef readonly object _lock
     cdef object _acquire, _release
 

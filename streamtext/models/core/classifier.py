@@ -29,12 +29,21 @@ class Classifier:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
+        self._upserts: Any = None  # `Model` sets it
         self._lock = locks.new_lock(compiled=not __file__.endswith(".py"))
         self._acquire = self._lock.acquire
         self._release = self._lock.release
 
-    def learn_one(self, x: Document, y: Any, weight: float | None = None) -> None:
-        """Learn one example. A bad one raises `BadRecord` and changes nothing."""
+    def learn_one(
+        self, x: Document, y: Any, weight: float | None = None, *, id: Any = None
+    ) -> None:
+        """Learn one example. A bad one raises `BadRecord` and changes nothing.
+
+        With an `id`, it replaces the example that had that id, so a repeat changes nothing.
+        """
+        if id is not None:
+            self._upserts.learn_one(self, x, y, weight, id, None)
+            return
         self._acquire()
         try:
             self._pipeline.learn(

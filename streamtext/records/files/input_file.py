@@ -71,10 +71,11 @@ class InputFile:
         no_fit_guard: _NoFitGuard | None = _NoFitGuard(self.name)
         spans: list[Span] = []
         for messages, span in self._unlearned(positions, again, columns, labelled):
-            if self.resembles is not None and not overlapping:
-                raise self._overlap()
-            unparsed = lazy and no_fit_guard is None
+            edited = self.resembles is not None and not overlapping
+            unparsed = lazy and no_fit_guard is None and not edited
             batch = Batch(parse=partial(self.parse, messages)) if unparsed else self.parse(messages)
+            if edited and not (self.layout.by_id and batch.all_by_id):
+                raise self._overlap()
             spans += [span] if span else []
             if no_fit_guard and not self.learned and not (batch.texts or batch.corrections):
                 no_fit_guard.add(batch.rejected, batch.skipped)
@@ -156,7 +157,7 @@ class InputFile:
 
     def _texts(self, messages: Messages) -> list[Document]:
         batch = self._parser.parse(messages)
-        return batch.texts + [correction.text for _, correction in batch.corrections]
+        return batch.texts + [c.id if c.text is None else c.text for _, c in batch.corrections]
 
     def messages(
         self, columns: Sequence[str] = (), labelled: bool = True
