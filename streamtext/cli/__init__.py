@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 import sys
 import warnings
 from importlib import import_module
@@ -62,6 +63,10 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -69,9 +74,26 @@ class _Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)  # as if by SIGPIPE, which is how `| head` ends other commands
         except (StreamtextError, OSError) as error:
-            failure = click.ClickException(str(error))
+            failure = click.ClickException(_explained(error, ctx.meta["typed"]))
             failure.exit_code = 2 if isinstance(error, ConfigError) else 1  # type: ignore[misc]
             raise failure from error
+
+
+def _explained(error: Exception, typed: list[str]) -> str:
+    """Where other options would read a file, the message ends with the whole command."""
+    from streamtext.records.files.problems import FieldsNotFound
+
+    if not (isinstance(error, FieldsNotFound) and error.options):
+        return str(error)
+    kept, words = [], iter(typed)
+    for word in words:
+        if word.partition("=")[0] not in error.options:
+            kept.append(word)
+        elif error.options.get(word) is not None:
+            next(words, None)
+    end = kept.index("--") if "--" in kept else len(kept)
+    command = shlex.join(["streamtext", *kept[:end], *error.words(), *kept[end:]])
+    return f"{error.cause}.\nThese look like the right fields; check them, and run:\n  {command}"
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

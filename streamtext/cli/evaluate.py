@@ -22,7 +22,7 @@ from streamtext.metrics.figures import Figures
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
-from streamtext.records import Layout, RejectLog
+from streamtext.records import Layout, RejectLog, lookalikes
 from streamtext.snapshot import Positions, load
 from streamtext.stream.batch import Rejected
 
@@ -107,6 +107,8 @@ def command(
             report["algorithm"] = name or report["algorithm"]
             report["skipped"] += passes.rejected
             report["notes"] += _notes(passes, None if method.learn or method.split else make())
+            supports = {row["label"]: row["support"] for row in report["labels"] if row["support"]}
+            report["notes"] += filter(None, [lookalikes.note(supports)])
             reports.append(report)
     for line in filter(None, [tally.summary(), *reports[0]["notes"]]):
         log.warning("%s", line)

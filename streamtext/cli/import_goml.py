@@ -27,12 +27,15 @@ from streamtext.text.tokenize.goml import SANITIZERS
     default="goml",
     help="Answer as goml did, or score its counts streamtext's way [goml].",
 )
-def command(file: str, path: str, sanitizer: str, labels: str | None, scoring: str) -> None:
+@option("--language", help="The model to take, from a file with one for each language.")
+def command(
+    file: str, path: str, sanitizer: str, labels: str | None, scoring: str, language: str | None
+) -> None:
     """Convert FILE, which goml's text.NaiveBayes saved, into a model that can go on learning."""
     if os.path.exists(path):
         raise ConfigError(f"{path} exists; name a new file with --model")
     names = None if labels is None else labels.split(",")
-    model = from_goml(file, sanitizer=sanitizer, labels=names, scoring=scoring)
+    model = from_goml(file, sanitizer=sanitizer, labels=names, scoring=scoring, language=language)
     model.save(path)
     click.echo(
         f"imported {counted(model.examples, 'example')}, {counted(len(model.labels), 'label')} "

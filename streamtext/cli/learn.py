@@ -13,13 +13,13 @@ from streamtext.cli import kafka_options, model_options, record_options
 from streamtext.cli.options import model_path, option
 from streamtext.cli.progress import file_progress, progress
 from streamtext.cli.targets import describe_model, setting_aside
-from streamtext.cli.terminal import counted
+from streamtext.cli.terminal import counted, inert
 from streamtext.errors import StreamtextError
 from streamtext.jobs.driver import BlockingDriver
 from streamtext.jobs.learn_files import FileTrainer
 from streamtext.jobs.signal_guard import Stopped
 from streamtext.models.recipe import Recipe
-from streamtext.records import Layout
+from streamtext.records import Layout, lookalikes
 from streamtext.snapshot import resume
 from streamtext.storage.files import KEEP, SnapshotFile
 
@@ -153,3 +153,5 @@ def _summarise(driver: BlockingDriver, path: str, started: float) -> None:
     click.echo(
         f"{done}. {describe_model(path, driver.model) if os.path.exists(path) else ''}".rstrip()
     )
+    if driver.examples and (slips := lookalikes.note(driver.model.labels)):
+        click.echo(f"warning: {inert(slips)}", err=True)

@@ -2,15 +2,18 @@
 
 import gc
 import sys
-from typing import Any
+from collections.abc import Callable
+from contextlib import ExitStack
 
 import click
 
 from streamtext.cli import model_options, options, record_options
 from streamtext.cli.progress import progress
+from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
-from streamtext.records import InputFile, Layout, RejectLog
+from streamtext.records import InputFile, Layout, RejectLog, Requests
 from streamtext.records.csv_replies import CsvReplies
+from streamtext.records.reply_rows import ReplyRows
 from streamtext.snapshot import load
 
 
@@ -20,6 +23,7 @@ from streamtext.snapshot import load
 @options.option("--explain", is_flag=True, help="Show the features behind each answer.")
 @options.min_confidence
 @options.option("--csv", "as_csv", is_flag=True, help="Write CSV, keeping a table's columns.")
+@options.option("--parquet", is_flag=True, help="Write Parquet, keeping a table's columns.")
 @record_options.rejects
 @record_options.request_files
 @model_options.answer_recipe
@@ -29,6 +33,7 @@ def command(
     explain: bool,
     min_confidence: float,
     as_csv: bool,
+    parquet: bool,
     rejects: str | None,
     layout: Layout,
     recipe: Recipe,
@@ -38,14 +43,23 @@ def command(
         raise click.UsageError("--enrich writes JSON; --csv keeps a table's columns without it")
     model = load(path, recipe=recipe)
     source = InputFile(file, layout)
-    table = CsvReplies(layout.copy_fields, min_confidence > 0 or model.answer("").unsure, explain)
-    out: Any = sys.stdout.buffer
+    out = sys.stdout.buffer
+    if parquet and (as_csv or out.isatty()):
+        raise click.UsageError("--parquet goes without --csv, and to a file: add > FILE.parquet")
+    answers = ["label", "probability"] + ["probabilities"] * parquet + ["known"]
+    answers += ["unsure"] * (min_confidence > 0 or model.answer("").unsure)
+    rows = ReplyRows(layout.copy_fields, answers + ["explanation"] * explain + ["error"])
     shown = 0
     gc.set_threshold(100_000)  # replies hold no cycles, and looking for them slows each one
-    with RejectLog(rejects) as tally, progress("answering", source.size, "B") as advance:
+    with (
+        RejectLog(rejects) as tally,
+        progress("answering", source.size, "B") as advance,
+        ExitStack() as held,
+    ):
+        write = _table_writer(rows, model, parquet, held) if as_csv or parquet else _write_lines
         for requests in source.requests(explain=explain):
             requests.answer(model, min_confidence)
-            out.write(table.encode(requests) if as_csv else requests.reply_lines())
+            write(requests)
             out.flush()
             tally.add(requests.rejected())
             if not out.isatty():
@@ -53,3 +67,17 @@ def command(
                 shown = source.done
     if tally.count:
         click.echo(tally.summary(), err=True)
+
+
+def _write_lines(requests: Requests) -> None:
+    sys.stdout.buffer.write(requests.reply_lines())
+
+
+def _table_writer(
+    rows: ReplyRows, model: Model, parquet: bool, held: ExitStack
+) -> Callable[[Requests], None]:
+    if not parquet:
+        return CsvReplies(sys.stdout.buffer, rows).write
+    from streamtext.records.parquet_replies import ParquetReplies
+
+    return held.enter_context(ParquetReplies(sys.stdout.buffer, rows, model)).write

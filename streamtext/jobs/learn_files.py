@@ -11,6 +11,8 @@ from typing import Any
 from streamtext.errors import ConfigError
 from streamtext.jobs.driver import BlockingDriver, order_matters
 from streamtext.records import InputFile, Layout
+from streamtext.records.files.learned_files import LearnedFiles
+from streamtext.records.files.problems import NoRecords
 from streamtext.snapshot import Positions, Span
 from streamtext.stream.batch import Batch
 
@@ -50,6 +52,8 @@ class FileTrainer:
         self.advance = advance
         self._hidden: list[str] = []
         self._again = False
+        self._inputs = len(set(paths))
+        self._empty: set[str] = set()
 
     def learn(self, *, again: bool = False, shuffle: bool | None = None) -> None:
         """With `shuffle` None, files are shuffled if their order would harm the model."""
@@ -79,28 +83,40 @@ class FileTrainer:
         if shuffle:
             self._learn_shuffled()
             return
+        known = LearnedFiles(self._view())
         for path in self.paths:
             file = InputFile(path, self.layout)
             with self.driver.reading(file.name):
-                self.driver.follow(self._told(file, self._view(), lazy=True))
+                self.driver.follow(self._told(file, known, lazy=True))
 
     def _view(self, *, copied: bool = False) -> Positions:
         sources = self.driver.model.attachments["positions"]
         return _Newer(copy.deepcopy(sources) if copied else sources, self._hidden)
 
     def _told(
-        self, file: InputFile, positions: Positions, passes: int = 1, lazy: bool = False
+        self, file: InputFile, known: LearnedFiles, passes: int = 1, lazy: bool = False
     ) -> Iterator[Batch]:
         """The file's batches, with progress and a word on what is learned already."""
         done, first = 0, True
-        for batch in file.batches(positions, overlapping=self._again, lazy=lazy):
+        for batch in self._batches(file, known, overlapping=self._again, lazy=lazy):
             if first and file.learned:
                 log.info("%s: going on after %s learned records", file.name, f"{file.learned:,}")
             self.advance((file.done - done) // passes)
             done, first = file.done, False
             yield batch
-        if first:
+        if file.path in self._empty:
+            log.warning("%s has no records", file.name)
+        elif first:
             log.warning("%s is already learned; --again learns it once more", file.name)
+
+    def _batches(self, file: InputFile, known: LearnedFiles, **options: bool) -> Iterator[Batch]:
+        """An empty file, such as a log that was just rotated, is an error only if all are."""
+        try:
+            yield from file.batches(known, columns=(), **options)
+        except NoRecords:
+            self._empty.add(file.path)
+            if len(self._empty) == self._inputs:
+                raise
 
     def _in_long_runs(self) -> bool:
         from streamtext.records.shuffle import in_long_runs
@@ -108,11 +124,13 @@ class FileTrainer:
         files = [InputFile(path, self.layout) for path in self.paths]
         lasting = [file for file in files if file.is_file or file.is_folder]
 
+        known = LearnedFiles(self._view())
+
         def labels() -> Iterator[Any]:
             batches = (
                 batch
                 for file in lasting
-                for batch in file.batches(self._view(), overlapping=True, lazy=True)
+                for batch in self._batches(file, known, overlapping=True, lazy=True)
             )
             for number, batch in enumerate(batches):
                 if batch.parse is None or number < _ALL_CHUNKS or number % _ONE_IN == 0:
@@ -129,13 +147,14 @@ class FileTrainer:
         files = [InputFile(path, self.layout) for path in self.paths]
         name = ", ".join([os.path.basename(file.name) or file.name for file in files])
         reached = self._view(copied=True)
+        known = LearnedFiles(reached)
         read = Positions({})
         total = 0
 
         def batches() -> Iterator[Batch]:
             nonlocal total
             for file in files:
-                for batch in self._told(file, reached, passes=2):
+                for batch in self._told(file, known, passes=2):
                     total += len(batch.texts)
                     driver.skipped += batch.skipped
                     for span in batch.spans:
@@ -148,12 +167,13 @@ class FileTrainer:
             driver.positions.next(SHUFFLE) or 0,
             (driver.positions.mark(SHUFFLE) or {}).get("crc", 0),
         )
-        count = crc = 0
+        count = crc = size = 0
         with driver.reading(name):
             for batch in driver.guard.over(shuffled(batches())):
                 start, count = count, count + len(batch.texts)
                 if batch.texts:
-                    self.advance(sum(file.done for file in files) * (count - start) // (2 * total))
+                    size = size or sum(file.done for file in files)
+                    self.advance(size * (count - start) // (2 * total))
                     crc = zlib.crc32(marshal.dumps((batch.texts, batch.labels), 2), crc)
                     span = Span(SHUFFLE, start, count, {"name": name, "crc": crc})
                     batch = batch._replace(spans=[span])

@@ -1,12 +1,14 @@
 cimport cython
+from streamtext.records.reply_rows cimport ReplyRows
 from streamtext.records.requests cimport Requests
 
 cpdef object _cell(object value)
 
 @cython.final
 cdef class CsvReplies:
-    cdef list copied, answers
+    cdef object out
+    cdef ReplyRows rows
     cdef bint begun
 
-    @cython.locals(rows=list, row=list, reply=dict, at=Py_ssize_t)
-    cpdef bytes encode(self, Requests requests)
+    @cython.locals(rows=list, row=list, at=Py_ssize_t)
+    cpdef void write(self, Requests requests)

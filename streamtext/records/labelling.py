@@ -7,12 +7,23 @@ from streamtext.models.core.label_rule import key_of, text_of
 from streamtext.records.layout import Layout
 
 DROPPED: Any = object()
+CATS = "cats"
+"""Where spaCy and Prodigy keep a text's labels, each with a score."""
 _REMEMBERED = 10_000
 
 
 def _key(label: Any) -> str:
     """The label's key. Half a star is no label, but it may be mapped to one."""
     return repr(label) if type(label) is float and label % 1 > 0 else key_of(label)
+
+
+def unwrapped(label: Any, field: str) -> Any:
+    """A list of one label is that label, and spaCy's `cats` are the labels that they score 1."""
+    if type(label) is dict and field.rpartition(".")[2] == CATS:
+        label = [
+            name for name, score in label.items() if isinstance(score, int | float) and score > 0.5
+        ]
+    return label[0] if type(label) is list and len(label) == 1 and label[0] is not None else label
 
 
 class Labelling:

@@ -178,10 +178,14 @@ def test_other_encodings_need_the_option(read, name, encoding):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.jsonl", '{"body": "secret", "user": {"id": 1}}', "found: body, user.id$"),
-        ("a.jsonl", '{"text": "secret", "stars": 1}', "no label field.*found: text, stars$"),
+        ("a.jsonl", '{"body": "secret", "user": {"id": 1}}', "found: body, user.id"),
+        (
+            "a.jsonl",
+            '{"text": "secret", "stars": 1}',
+            "no label field.*found: text, stars. Try --label-field stars$",
+        ),
         ("a.csv", "Review;Stars\nsecret;1", "found 2 columns: Review, Stars\\."),
-        ("a.csv", "this is a secret text,1", r"columns: \.\.\., 1.*by number"),
+        ("a.csv", "this is a secret text,1", "found 2 columns, to give by number"),
         ("a.csv", "text,text,label\na,b,c", "2 columns named 'text'"),
         ("a.csv", 'text,label\n"a,b\nc,d\n', "a.csv:2: a quote opens"),
         ("a.csv", "text,label\n,a\n,b", "only empty texts"),

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 from streamtext.errors import SourceError
 from streamtext.records.layout import MAX_RECORD, Layout
@@ -41,6 +41,7 @@ class ByteStream(ExitStack):
             self.raw = self.enter_context(open(source, "rb", closefd=path != "-"))  # noqa: SIM115
         except OSError as error:
             raise SourceError(f"cannot read {name}: {error.strerror}") from None
+        self.compressed = False
         self.regular = stat.S_ISREG(os.fstat(self.raw.fileno()).st_mode)
 
     def tell(self) -> int:
@@ -53,7 +54,7 @@ class ByteStream(ExitStack):
         faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
         for magic, module in _COMPRESSIONS.items():
             if re.match(magic, self.raw.peek(10)):
-                library = import_module(module)
+                self.compressed, library = True, import_module(module)
                 file = self.enter_context(library.open(self.raw))
                 faults += tuple(getattr(library, n, OSError) for n in ("LZMAError", "ZstdError"))
         read = file.read if self.regular else file.read1
@@ -62,6 +63,16 @@ class ByteStream(ExitStack):
                 yield piece
         except faults as error:
             raise SourceError(f"{self.name} is damaged or cut short: {error}") from None
+
+    def seekable(self, pieces: Iterator[bytes]) -> IO[bytes]:
+        """For a format that is read from its end: the file, or a copy of all its `pieces`."""
+        if self.regular and not self.compressed:
+            return self.raw
+        import tempfile
+
+        copy = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        copy.writelines(pieces)
+        return copy
 
 
 def as_utf8(pieces: Iterator[bytes], layout: Layout, name: str) -> Iterator[bytes]:

@@ -1,6 +1,8 @@
 """CSV and TSV. A quote that breaks the rules is taken as text, and swallows no other row."""
 
 import csv
+import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -8,14 +10,16 @@ from typing import Any
 
 from streamtext.errors import BadRecord, SourceError
 from streamtext.records import decoding
+from streamtext.records.files import suggestions
 from streamtext.records.files.byte_stream import BLOCK, whole_lines
-from streamtext.records.files.cells import Cells
+from streamtext.records.files.cells import Cells, with_doubled_quotes
 from streamtext.records.files.encodings import wrong_encoding
 from streamtext.records.files.tables import TOP, TableReader
 from streamtext.records.layout import MAX_RECORD
 from streamtext.records.messages import Messages
 
 DELIMITERS = "\t;,|"
+_QUOTED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+')  # the header that R's write.table gives
 
 
 def read(pieces: Iterator[bytes], table: TableReader, usual: str) -> Iterator[Messages]:
@@ -27,7 +31,7 @@ def read(pieces: Iterator[bytes], table: TableReader, usual: str) -> Iterator[Me
     while found is None:
         block = next(blocks, None) if len(top) < TOP else None
         if block is None:
-            if table.undecoded:
+            if decoding.is_undecoded("".join(top[:1])) or "\0" in "".join(top[:1]):
                 raise wrong_encoding(table.name, table.layout)
             raise _no_header(top, table, usual)
         if isinstance(block, BadRecord):
@@ -35,7 +39,12 @@ def read(pieces: Iterator[bytes], table: TableReader, usual: str) -> Iterator[Me
         top += block
         found = find_start(top, table, usual)
     delimiter, row, before = found
+    rows = [each for each, start, _ in _top_rows(top, delimiter) if start >= before and any(each)]
+    if table.headed and not table.by_number and suggestions.has_row_names(row, rows):
+        row = ["", *row]
     table.begin(row)
+    table.note_header(rows)
+    table.note_short_rows = not table.headed
     yield from _body(
         chain([top[before:]], blocks), table, Cells(delimiter, table.width), before + 1
     )
@@ -53,17 +62,31 @@ def _lines(pieces: Iterator[bytes], table: TableReader) -> Iterator[list[str] | 
         yield text.removesuffix("\n").split("\n")
 
 
-def _top_rows(lines: list[str], delimiter: str) -> Iterator[tuple[list[str], int, int]]:
+def _top_rows(
+    lines: list[str], delimiter: str, most: int = TOP
+) -> Iterator[tuple[list[str], int, int]]:
     """The first rows, each with the number of lines before it and through it."""
-    reader = csv.reader(lines[:TOP], delimiter=delimiter, skipinitialspace=True)
+    lines = lines[:most]
+    if not _is_csv(lines, delimiter) and _is_csv(list(map(with_doubled_quotes, lines)), delimiter):
+        lines = list(map(with_doubled_quotes, lines))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     before = 0
     for row in reader:
         yield row, before, reader.line_num
         before = reader.line_num
 
 
-def _delimiters(table: TableReader, usual: str) -> str:
-    return table.layout.delimiter or usual + DELIMITERS.replace(usual, "")
+def _is_csv(lines: list[str], delimiter: str) -> bool:
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _delimiters(lines: list[str], table: TableReader, usual: str) -> str:
+    spaced = " " if lines and _QUOTED_NAMES.fullmatch(lines[0]) else ""
+    return table.layout.delimiter or spaced or usual + DELIMITERS.replace(usual, "")
 
 
 def find_start(
@@ -71,7 +94,7 @@ def find_start(
 ) -> tuple[str, list[str], int] | None:
     """The delimiter, the header or first row, and how many lines come before the records."""
     best: Any = None
-    for delimiter in _delimiters(table, usual):
+    for delimiter in _delimiters(lines, table, usual):
         rows = [found for found in _top_rows(lines, delimiter) if any(found[0])]
         for row, before, through in rows:
             if table.begins_at(row):
@@ -87,9 +110,17 @@ def find_start(
 
 
 def _no_header(lines: list[str], table: TableReader, usual: str) -> SourceError:
-    first = next((line for line in lines if any(d in line for d in DELIMITERS)), "")
-    delimiter = max(_delimiters(table, usual), key=first.count)
-    return table.no_header([row for row, _, _ in _top_rows(lines, delimiter)])
+    def rows(delimiter: str, most: int) -> list[list[str]]:
+        return [row for row, _, _ in _top_rows(lines, delimiter, most)]
+
+    def alike(delimiter: str) -> int:
+        """How many rows it splits into the same number of cells."""
+        widths = Counter(len(row) for row in rows(delimiter, TOP) if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    return table.no_header(
+        rows(max(_delimiters(lines, table, usual), key=alike), suggestions.SAMPLE)
+    )
 
 
 def _body(

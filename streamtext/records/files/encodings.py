@@ -20,12 +20,17 @@ def wrong_encoding(place: str, layout: Layout, detail: str = "") -> SourceError:
 
 def require_few_undecodable(place: str, layout: Layout, chunks: Iterable[Messages]) -> None:
     """`place` is that of the first record which does not decode."""
+    if share := many_undecodable(chunks):
+        raise wrong_encoding(place, layout, f" in {share} records")
+
+
+def many_undecodable(chunks: Iterable[Messages]) -> str | None:
+    """How many of how many records do not decode, if that is too many to be damage."""
     kinds = Counter(_kind(value) for chunk in chunks for value in chunk.values)
     bad, total = kinds["undecodable"], kinds.total()
     # In the wrong encoding, hardly any record with letters beyond ASCII decodes.
     mostly = bad >= kinds["decodable"] and (bad >= _MANY or 100 * bad > total)
-    if mostly or (bad >= _MANY and 10 * bad > total):
-        raise wrong_encoding(place, layout, f" in {bad:,} of {total:,} records")
+    return f"{bad:,} of {total:,}" if mostly or (bad >= _MANY and 10 * bad > total) else None
 
 
 def _kind(value: object) -> str:

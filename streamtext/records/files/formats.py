@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from streamtext.errors import SourceError
-from streamtext.records.files import delimited, json_array, lines
+from streamtext.records.files import columnar, delimited, json_array, lines
 from streamtext.records.files.byte_stream import (
     BLOCK,
     COMPRESSED_SUFFIXES,
@@ -22,10 +23,24 @@ _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".n
 _SUFFIXES |= {".json": "jsonl"}  # unless the content is an array
 _FOREIGN = {
     b"Obj\x01": "an Avro file; convert it to JSON Lines",
-    b"PAR1\x15": "a Parquet file; convert it to JSON Lines or CSV",
+    b"SQLite format 3\0": "an SQLite database; export a table as CSV",
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook; save it as xlsx or CSV",
     b"%PDF-": "a PDF file",
 }
+_FOREIGN_TEXT = {
+    rb"(?i)(%[^\n]*\n\s*)*@relation\s[^\n]*\n\s*(%[^\n]*\n\s*)*@attribute\s": (
+        "Weka's ARFF; save it as CSV"
+    ),
+    rb"window\.YTD\.": (
+        "JavaScript from a Twitter archive; delete what stands before its first [, "
+        "and read it with --text-field tweet.full_text"
+    ),
+    rb"```\w*\n\s*(\[|\{\s*\n)": "JSON in a Markdown code fence; delete the ``` lines around it",
+    rb"<\?xml\s": "XML; convert it to JSON Lines or CSV",
+    rb"(?i)<!doctype html": "a web page; if it was downloaded, fetch the raw file instead",
+    rb"version https://git-lfs\.": "only a Git LFS pointer; fetch the file with git lfs pull",
+}
+_FASTTEXT_LINE = re.compile(rb"__label__[^\s,;]+\s")
 _ARRAY = re.compile(rb'\[\s*(?:[{\]]|"[^\n]*",|$)')
 _SPREAD_OBJECT = re.compile(rb'\{ *\n|\{"[^\n]*[,{\[] *\n\s*"')
 _OBJECT_LINE = re.compile(rb'[ \t]*\{ ?["}]')
@@ -42,6 +57,9 @@ def read(
         from streamtext.records.files import workbooks
 
         return workbooks.read(pieces, TableReader(name, layout, columns, labelled))
+    if layout.format in ("parquet", "arrow") or first.startswith(columnar.MAGIC):
+        table = TableReader(name, replace(layout, header=True), columns, labelled)
+        return columnar.read(stream.seekable(pieces), table, whole_rows=not labelled)
     _require_text(first, name, layout)
     pieces = as_utf8(pieces, layout, name)
     start = b""
@@ -76,6 +94,9 @@ def _require_text(start: bytes, name: str, layout: Layout) -> None:
 
 
 def _guess(start: bytes, name: str, layout: Layout, labelled: bool) -> str:
+    for pattern, what in _FOREIGN_TEXT.items():
+        if re.match(pattern, start):
+            raise SourceError(f"{name} is {what}")
     stem, suffix = os.path.splitext(name.lower())
     if suffix in COMPRESSED_SUFFIXES:
         suffix = os.path.splitext(stem)[1]
@@ -87,6 +108,8 @@ def _guess(start: bytes, name: str, layout: Layout, labelled: bool) -> str:
         return "json"
     if _OBJECT_LINE.match(start) or (named is None and any(map(_OBJECT_LINE.match, top))):
         return "jsonl"
+    if _FASTTEXT_LINE.match(start) and not layout.text_field.isdecimal():
+        return "fasttext"
     if named:
         return "json" if suffix == ".json" and start.startswith(b"[") else named
     if lines.FASTTEXT_PREFIX.encode() in top[0]:

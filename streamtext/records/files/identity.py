@@ -12,30 +12,21 @@ digest of the first 1, 2, 4... KiB, by which two models can be compared without 
 import hashlib
 import os
 import zipfile
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
-from streamtext.errors import SnapshotError, SourceError
+from streamtext.errors import SourceError
 from streamtext.records.files import resemblance
+from streamtext.records.files.learned_files import PREFIX, LearnedFiles, ResumePoint, trusting_marks
 from streamtext.records.messages import Messages
 from streamtext.storage.positions import Positions, Span
 
-_PREFIX = "file:"
 FOLDER_PREFIX = "folder:"
 _MAX_RESUME_POINTS = 1000
 _FIRST_PREFIX_BYTES = 1024
 _ENDS = 1 << 16
-
-
-class _ResumePoint(NamedTuple):
-    """How far one reading of a file got."""
-
-    records: int
-    size: int
-    digest: str
-    last_set_aside: bool = False
 
 
 def _head(content: bytes) -> str:
@@ -58,7 +49,7 @@ def _name(path: str) -> str:
         start = file.read(_ENDS)
         file.seek(max(0, (size := file.seek(0, os.SEEK_END)) - _ENDS))
         return (
-            _PREFIX + hashlib.sha256(b"%d %b%b" % (size, start, file.read(_ENDS))).hexdigest()[:16]
+            PREFIX + hashlib.sha256(b"%d %b%b" % (size, start, file.read(_ENDS))).hexdigest()[:16]
         )
 
 
@@ -75,37 +66,28 @@ def overlap(ours: Positions, theirs: Positions) -> str | None:
 
 
 def _prefix_digests_of(positions: Positions) -> list[tuple[str, list[str]]]:
-    with _trusting_marks():
-        return [
-            (s, positions.mark(s)["ladder"].split()) for s in positions if s.startswith(_PREFIX)
-        ]
+    with trusting_marks():
+        return [(s, positions.mark(s)["ladder"].split()) for s in positions if s.startswith(PREFIX)]
 
 
 def folder_files(positions: Positions) -> dict[str, str]:
     """The digest of each file that was learned from a folder, with its source."""
-    with _trusting_marks():
+    with trusting_marks():
         sources = [source for source in positions if source.startswith(FOLDER_PREFIX)]
         return {each: s for s in sources for each in positions.mark(s)["files"].split()}
-
-
-@contextmanager
-def _trusting_marks() -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError):
-        raise SnapshotError("the model's position in a file is not valid") from None
 
 
 class Identity:
     """Follows one reading of a file, and gives the span of each run of records in turn."""
 
     def __init__(
-        self, positions: Positions, path: str, encoding: str, texts: resemblance.Texts
+        self, known: LearnedFiles, path: str, encoding: str, texts: resemblance.Texts
     ) -> None:
         self._encoding = encoding
         self._texts = texts
         self._sampler = resemblance.Sampler(texts)
-        self.positions = positions
+        self._known = known
+        self.positions = known.positions
         self.path = path
         self.start = 0
         """How many of the file's records are learned already."""
@@ -118,74 +100,59 @@ class Identity:
         self._head = ""
         self._prefix_digests: list[str] = []
 
-    @property
-    def worth_locating(self) -> bool:
-        return any(source.startswith(_PREFIX) for source in self.positions)
-
     def locate(self, read: Callable[[], Generator[Messages, None, None]]) -> str | None:
         """Find `start`. Returns the name of a learned file that has records from after it."""
+        known = self._known
+        known.refresh()
+        if not known.order:
+            return None
         with closing(read()) as chunks:
             head = self._find_start(chunks)
-        with _trusting_marks():
-            others = {
-                source: self.positions.mark(source)
-                for source in self.positions
-                if source.startswith(_PREFIX) and not self._has_all_of(source)
-            }
-            samples = {
-                source: resemblance.read(m.get("sample", "")) for source, m in others.items()
-            }
-        if not others:
+        whole = {s for s in self.matches if (self.positions.next(s) or 0) <= self.start}
+        if len(whole) == len(known.order):
             return None
-        wanted, found, count = set().union(*samples.values()), set(), 0
+        found, count = set(), 0
         for chunk in read():
             new = chunk.part(max(0, self.start - count), len(chunk.values))
-            found |= wanted.intersection(resemblance.hashes(self._texts(new)))
+            found |= known.texts.intersection(resemblance.hashes(self._texts(new)))
             count += len(chunk.values)
         stored = None if zipfile.is_zipfile(self.path) else _name(self.path)  # sheets share theirs
-        for source, mark in others.items():
-            records = self.positions.next(source) or 0
-            if (
-                source.partition("#")[0] == stored
-                or (mark["name"] == os.path.basename(self.path) and self._reencoded(mark))
-                or ("sample" not in mark and mark["head"] == head and source not in self.matches)
-                or (
-                    found
-                    and resemblance.is_version_of(
-                        samples[source], records, found, count - self.start
-                    )
-                )
-            ):
-                return str(mark["name"])
-        return None
+        versions = (
+            known.stored_as(stored)
+            | known.in_other_encodings(os.path.basename(self.path), self._encoding)
+            | known.unsampled(head).difference(self.matches)
+            | {s for s in known.sharing(found) if self._is_version(s, found, count - self.start)}
+        ) - whole
+        if not versions:
+            return None
+        return str(self.positions.mark(min(versions, key=known.order.__getitem__))["name"])
 
-    def _has_all_of(self, source: str) -> bool:
-        return source in self.matches and (self.positions.next(source) or 0) <= self.start
-
-    def _reencoded(self, mark: dict[str, Any]) -> bool:
-        return bool(mark.get("encoding", self._encoding) != self._encoding)
+    def _is_version(self, source: str, found: set[int], count: int) -> bool:
+        sample = resemblance.read(self.positions.mark(source)["sample"])
+        return resemblance.is_version_of(sample, self.positions.next(source) or 0, found, count)
 
     def _find_start(self, chunks: Iterable[Messages]) -> str:
         """Read only as far as a known file that begins alike goes. Returns the file's head."""
         digest, size, head = hashlib.sha256(), 0, ""
-        waiting: list[tuple[_ResumePoint, str]] = []
+        waiting: list[int] = []  # the sizes at those files' stops, the furthest first
         grown = False  # whether the furthest stop is inside a record that was learned
         for chunk in chunks:
-            content = b"\n" + chunk.content()
+            content, hashed = b"\n" + chunk.content(), 0
             if not head:
-                waiting = self._resume_points(head := _head(content))
-            while waiting and (end := waiting[-1][0].size - size) <= len(content):
-                stop, source = waiting.pop()
-                part = digest.copy()
-                part.update(content[:end])
-                if part.hexdigest()[:32] == stop.digest:
+                stops = self._known.stops(head := _head(content))
+                waiting = sorted(stops, reverse=True)
+            while waiting and (end := waiting[-1] - size) <= len(content):
+                digest.update(content[hashed:end])
+                hashed = end
+                reached = stops[waiting.pop()].get(digest.hexdigest()[:32], {})
+                for source, stop in reversed(reached.items()):
                     whole = content[end : end + 1] in (b"", b"\n")
                     # Half a line of JSON is always set aside.
                     grown = not (whole or stop.last_set_aside or type(chunk.values[0]) is bytes)
                     self._reach(stop, source, whole)
             if not waiting:
                 break
-            digest.update(content)
+            digest.update(content[hashed:])
             size += len(content)
         if grown:
             raise SourceError(
@@ -194,20 +161,7 @@ class Identity:
             )
         return head
 
-    def _resume_points(self, head: str) -> list[tuple[_ResumePoint, str]]:
-        """The stops of the files that begin with this record, the furthest first."""
-        found = []
-        with _trusting_marks():
-            for source in self.positions:
-                mark = self.positions.mark(source)
-                if source.startswith(_PREFIX) and mark["head"] == head:
-                    found += [
-                        (_ResumePoint(int(n), int(s), *rest), source)
-                        for n, s, *rest in mark["stops"]
-                    ]
-        return sorted(found, key=lambda item: -item[0].size)
-
-    def _reach(self, stop: _ResumePoint, source: str, whole: bool) -> None:
+    def _reach(self, stop: ResumePoint, source: str, whole: bool) -> None:
         # A record that was still being written is read again, now that it is longer.
         self.start = stop.records if whole else stop.records - 1
         if source not in self.matches:
@@ -227,6 +181,7 @@ class Identity:
         if self._records <= self.start:
             return None
         self._source = self._source or unused(_name(self.path), self.positions)
+        self._known.will_change(self._source)
         stop = [self._records, self._size, self._digest.hexdigest()[:32]]
         if not self._texts(chunk.part(len(chunk.values) - 1, len(chunk.values))):
             stop.append(True)

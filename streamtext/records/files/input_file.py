@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from streamtext.errors import SourceError
 from streamtext.records.examples import ExampleParser
-from streamtext.records.files import encodings, formats
+from streamtext.records.files import encodings, formats, suggestions
 from streamtext.records.files.byte_stream import ByteStream
 from streamtext.records.files.folders import Folder
 from streamtext.records.files.identity import Identity
+from streamtext.records.files.learned_files import LearnedFiles
+from streamtext.records.files.problems import FieldsNotFound, NoRecords
 from streamtext.records.layout import MOST_MISFITS, Layout
 from streamtext.records.messages import Messages
 from streamtext.records.requests import RequestParser, Requests
@@ -18,6 +23,8 @@ from streamtext.storage.positions import Positions, Span
 from streamtext.stream.batch import Batch, Rejected
 from streamtext.text.documents import Document
 
+_BLOCKS_TRIED = 64  # by the check that suggested options would work
+_MISFITS_KEPT = 50
 _mostly_decodable: set[object] = set()  # so that each process reads a file for that only once
 
 
@@ -53,7 +60,7 @@ class InputFile:
 
     def batches(
         self,
-        positions: Positions | None = None,
+        positions: Positions | LearnedFiles | None = None,
         *,
         again: bool = False,
         overlapping: bool = False,
@@ -65,12 +72,14 @@ class InputFile:
 
         Raises `SourceError`, before giving any example or span, if no record fits the layout.
         So it does for another version of a learned file, unless `overlapping` allows that.
+        For many files, one `LearnedFiles` of the positions saves searching them for each.
         If `lazy`, the batches after the first example are left for `Batch.parsed`.
         """
         self._parser = ExampleParser(self.layout, columns, labelled)
-        no_fit_guard: _NoFitGuard | None = _NoFitGuard(self.name)
+        no_fit_guard: _NoFitGuard | None = _NoFitGuard(self, labelled)
+        known = LearnedFiles(positions) if isinstance(positions, Positions) else positions
         spans: list[Span] = []
-        for messages, span in self._unlearned(positions, again, columns, labelled):
+        for messages, span in self._unlearned(known, again, columns, labelled):
             edited = self.resembles is not None and not overlapping
             unparsed = lazy and no_fit_guard is None and not edited
             batch = Batch(parse=partial(self.parse, messages)) if unparsed else self.parse(messages)
@@ -120,7 +129,7 @@ class InputFile:
     def requests(self, *, explain: bool = False) -> Iterator[Requests]:
         """The requests, as soon as they arrive. Raises `SourceError` if no record fits."""
         parser = RequestParser(self.layout, explain)
-        no_fit_guard: _NoFitGuard | None = _NoFitGuard(self.name)
+        no_fit_guard: _NoFitGuard | None = _NoFitGuard(self, False)
         for messages in self.messages(labelled=False):
             requests = parser.parse(messages)
             self.check_encoding(requests.rejected())
@@ -133,27 +142,27 @@ class InputFile:
             raise no_fit_guard.error()
 
     def _unlearned(
-        self, positions: Positions | None, again: bool, columns: Sequence[str], labelled: bool
+        self, known: LearnedFiles | None, again: bool, columns: Sequence[str], labelled: bool
     ) -> Iterator[tuple[Messages, Span | None]]:
         if self.is_folder:
-            folder = Folder(self.path, self.layout, positions, again)
+            folder = Folder(self.path, self.layout, known.positions if known else None, again)
             self.resembles = folder.resembles(labelled)
             for chunk in folder.read(labelled):
                 self.learned, self.sources = folder.start, folder.matches
                 yield chunk
             self.learned, self.sources = folder.start, folder.matches
             return
-        if positions is None or not self.is_file:
+        if known is None or not self.is_file:
             yield from ((messages, None) for messages in self.messages(columns, labelled))
             return
-        identity = Identity(positions, self.path, self.layout.encoding, self._texts)
-        if identity.worth_locating and not again:
+        identity = Identity(known, self.path, self.layout.encoding, self._texts)
+        if not again:
             self.resembles = identity.locate(partial(self.messages, columns, labelled))
         self.learned, self.sources = identity.start, identity.matches
         for messages in self.messages(columns, labelled):
             if span := identity.advance(messages):
-                known = len(messages.values) - (span.end - span.start)
-                yield messages.after(known) if known else messages, span
+                old = len(messages.values) - (span.end - span.start)
+                yield messages.after(old) if old else messages, span
 
     def _texts(self, messages: Messages) -> list[Document]:
         batch = self._parser.parse(messages)
@@ -167,17 +176,42 @@ class InputFile:
             for messages, _ in Folder(self.path, self.layout, None, False).read(labelled):
                 yield messages
             return
+        try:
+            yield from self._read(self.layout, columns, labelled)
+        except FieldsNotFound as error:
+            raise self.with_encoding(error, labelled) from None
+
+    def _read(self, layout: Layout, columns: Sequence[str], labelled: bool) -> Iterator[Messages]:
         with ByteStream(self.path, self.name) as stream:
-            for messages in formats.read(stream, self.layout, columns, labelled):
+            for messages in formats.read(stream, layout, columns, labelled):
                 self.done = stream.tell()
                 yield messages
+
+    def with_encoding(self, error: FieldsNotFound, labelled: bool) -> FieldsNotFound:
+        """Add an encoding to the suggested options, if the file would be refused without one."""
+        if not (error.options and self.is_file and self.layout.is_utf8):
+            return error
+        named = {
+            option[2:].replace("-", "_"): value
+            for option, value in error.options.items()
+            if value is not None
+        }
+        header = "--header" in error.options or (False if "--no-header" in error.options else None)
+        layout = replace(self.layout, header=header, **named)  # type: ignore[arg-type]
+        with suppress(SourceError):
+            tried = islice(InputFile(self.path)._read(layout, (), labelled), _BLOCKS_TRIED)
+            if encodings.many_undecodable(tried):
+                cause = f"{error.cause}. Its bytes are not UTF-8, and cp1252 is only a guess"
+                return FieldsNotFound(cause, {**error.options, "--encoding": "cp1252"})
+        return error
 
 
 class _NoFitGuard:
     """What has been read while no record fits yet."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, file: InputFile, labelled: bool) -> None:
+        self.file, self.name, self.labelled = file, file.name, labelled
+        self.sample: list[Any] = []
         self.first: Rejected | None = None
         self.unreadable = self.skipped = 0
 
@@ -186,6 +220,8 @@ class _NoFitGuard:
         for each in rejected:
             # A sorted file may begin with any number of labels that are not wanted.
             self.unreadable += each.reason != "label"
+            if each.reason == "missing" and len(self.sample) < _MISFITS_KEPT:
+                self.sample.append(each.record)
             if self.first is None or self.first.reason != "missing" == each.reason:
                 self.first = each
         if self.unreadable >= MOST_MISFITS:
@@ -193,10 +229,12 @@ class _NoFitGuard:
 
     def error(self) -> SourceError:
         if self.first:
-            return SourceError(f"no record fits; {self.first.origin}: {self.first.message}")
+            cause = f"no record fits; {self.first.origin}: {self.first.message}"
+            error = suggestions.in_records(cause, self.sample, self.file.layout, self.labelled)
+            return self.file.with_encoding(error, self.labelled)
         if self.skipped:
             return SourceError(
                 f"{self.name} has no example: all {self.skipped:,} records lack a field, "
                 "or have a label that the label map drops"
             )
-        return SourceError(f"{self.name} has no records")
+        return NoRecords(self.name)

@@ -6,7 +6,6 @@ The sample is of pairs of neighbouring texts. Unrelated files have some texts in
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from streamtext.records.messages import Messages
@@ -29,7 +28,6 @@ def written(numbers: Iterable[int]) -> str:
     return " ".join(map("{:x}".format, numbers))
 
 
-@lru_cache(maxsize=10_000)
 def read(sample: str) -> tuple[int, ...]:
     return tuple(int(number, 16) for number in sample.split())
 
@@ -64,10 +62,20 @@ class Sampler:
 
 def is_version_of(sample: Sequence[int], records: int, found: set[int], count: int) -> bool:
     """Whether `count` texts, whose hashes include `found`, repeat a file of so many `records`."""
-    pairs = {pair for pair in zip(sample[::2], sample[1::2], strict=True) if pair[0] != pair[1]}
+    pairs = _pairs(sample)
     expected = len(pairs) * min(1, count / max(records, 1))  # were all of them from that file
     if sum(map(found.issuperset, pairs)) > SHARE * expected:
         return True
     # One edit can break every pair of a short file.
     texts = set(sample)
     return count <= 2 * records and 2 * len(texts & found) >= len(texts) > 0
+
+
+def telling(sample: Sequence[int], commonness: Callable[[int], int]) -> set[int]:
+    """The rarer of a sample's texts, so many that `is_version_of` cannot hold without one."""
+    texts = sorted(set(sample), key=commonness)
+    return {*texts[: len(texts) // 2 + 1], *(min(pair, key=commonness) for pair in _pairs(sample))}
+
+
+def _pairs(sample: Sequence[int]) -> set[tuple[int, int]]:
+    return {pair for pair in zip(sample[::2], sample[1::2], strict=True) if pair[0] != pair[1]}

@@ -6,6 +6,8 @@ from typing import Any
 from streamtext.errors import BadRecord, SourceError
 from streamtext.records import decoding
 from streamtext.records.fields import folded
+from streamtext.records.files import suggestions
+from streamtext.records.files.problems import NoRecords, note
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages, numbered
 
@@ -13,7 +15,6 @@ TOP = 50
 """A header must be among the first so many rows."""
 # How databases, pandas and spreadsheets write a missing value. "NA" and "none" may be labels.
 _NULLS = frozenset(("", "NaN", "nan", "null", "NULL", "\\N", "#N/A", "<NA>"))
-_HEADINGS = frozenset(("text", "label", "tweet", "review", "sentiment", "class", "category"))
 
 
 class TableReader:
@@ -30,12 +31,11 @@ class TableReader:
         self.welcome = [layout.label_field, layout.id_field, "old_label", *columns]
         self.by_number = all(map(str.isdecimal, self.needed))
         self.headed = not self.by_number if layout.header is None else layout.header
-        if not (self.headed or self.by_number):
-            raise SourceError(f"{name} has no header, so give its columns by number, from 1")
         self.header: list[str] = []
         self.fields: list[str] = []
         self.places: list[int] = []
         self.width = 0
+        self.note_short_rows = False
         self.undecoded = False  # whether some line so far has had bytes that do not decode
 
     def begins_at(self, row: list[str]) -> bool:
@@ -52,7 +52,8 @@ class TableReader:
 
     def begin(self, row: list[str]) -> None:
         """Take the columns from the row that `begins_at` accepted."""
-        if not self.headed and self.layout.header is None and _HEADINGS & set(map(folded, row)):
+        unsaid = not self.headed and self.layout.header is None
+        if unsaid and suggestions.HEADINGS & set(map(folded, row)):
             raise SourceError(
                 f"{self.name} seems to begin with a header; pass --header or --no-header"
             )
@@ -60,7 +61,9 @@ class TableReader:
             places = self._places(field, row)
             if len(places) != 1 and field in self.needed + self.named:
                 if not places:
-                    raise self.no_header([row], [field])
+                    names = [cell.strip() if suggestions.is_name(cell) else "..." for cell in row]
+                    found = ", ".join(names[:20]) if self.headed else f"{len(row)} columns"
+                    raise SourceError(f"{self.name} has no column {field!r}; found: {found}")
                 raise SourceError(
                     f"{self.name} has {len(places)} columns named {field!r}; "
                     "choose one by its number"
@@ -74,17 +77,23 @@ class TableReader:
         self.width = 1 + max(filled + self.places)
         del self.header[self.width :]
 
-    def no_header(self, rows: list[list[str]], fields: Sequence[str] = ()) -> SourceError:
-        """Shows the row that is likeliest to be the header, but no cell that looks like a text."""
-        wanted = " and ".join(map(repr, fields or self.needed))
-        if not any(map(any, rows)):
-            return SourceError(f"{self.name} has no records")
-        row = max(rows, key=lambda row: sum(map(_is_name, row)))
-        found = ", ".join([cell.strip() if _is_name(cell) else "..." for cell in row[:20]])
-        return SourceError(
-            f"{self.name} has no header with {wanted}; found {len(row)} columns: {found}. Name "
-            "them with --text-field and --label-field, or by number from 1 if there is no header"
-        )
+    def no_header(self, rows: list[list[str]]) -> SourceError:
+        """The error for a table that begins with these rows."""
+        if not (filled := [row for row in rows if "".join(row).strip()]):
+            return NoRecords(self.name)
+        return suggestions.in_table(self.name, filled, self.layout, len(self.needed) > 1)
+
+    def note_header(self, rows: list[list[str]]) -> None:
+        """Say so if the first of a table's rows, which is about to be used, looks like names."""
+        if self.headed or self.layout.header is not None or len(rows) < 3:
+            return
+        text = self.places[0]
+        wordy = sum(len(row) > text and " " in row[text].strip() for row in rows)
+        if 2 * wordy >= len(rows) and suggestions.looks_like_header(rows[0], rows[1:]):
+            note(
+                f"the first row of {self.name} looks like a header, but is read as a record; "
+                "pass --header if it is one, or --no-header"
+            )
 
     def messages(self, rows: list[Any], lines: list[int], content: Any) -> Messages:
         """Records for the rows, each a list of cells or a `BadRecord`, that are not blank."""
@@ -105,6 +114,13 @@ class TableReader:
         if self.undecoded and decoding.is_undecoded("".join(row)):
             return decoding.undecodable()
         if len(row) < self.width:
+            if self.note_short_rows and len(row) > 1:
+                self.note_short_rows = False
+                note(
+                    f"the rows of {self.name} differ in length: one has {len(row)} cells, and the "
+                    f"first has {self.width}. A text that holds the delimiter needs quotes, or it "
+                    "is cut there"
+                )
             row += [""] * (self.width - len(row))
         elif len(row) > self.width and "".join(row[self.width :]).strip():
             return BadRecord(
@@ -123,7 +139,3 @@ class TableReader:
             null = not cell or (self.fields[at] == self.label_field and cell in _NULLS)
             record[self.fields[at]] = None if null else cell
         return record
-
-
-def _is_name(cell: str) -> bool:
-    return 0 < len(cell.split()) <= 3 and len(cell) <= 30 and cell.isprintable()

@@ -1,5 +1,6 @@
 """Excel's xlsx workbooks."""
 
+import re
 import tempfile
 import warnings
 import zipfile
@@ -11,6 +12,7 @@ from typing import IO, Any
 
 from streamtext.errors import SourceError, StreamtextError, needs_extra
 from streamtext.records import decoding
+from streamtext.records.files.problems import FieldsNotFound
 from streamtext.records.files.tables import TOP, TableReader
 from streamtext.records.messages import Messages
 
@@ -19,6 +21,7 @@ MAX_WORKBOOK = 1 << 30
 _MAX_RATIO = 100  # real sheets pack about tenfold
 _SMALL = 1 << 25
 _ROWS = 1000
+_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")  # how the format spells control characters
 
 
 def read(pieces: Iterator[bytes], table: TableReader) -> Iterator[Messages]:
@@ -41,7 +44,8 @@ def read(pieces: Iterator[bytes], table: TableReader) -> Iterator[Messages]:
                 if not part:
                     return
                 lines = list(range(line, line + len(part)))
-                yield table.messages(part, lines, partial(_content, part))
+                cells = [list(map(_unescaped, row)) for row in part]
+                yield table.messages(cells, lines, partial(_content, part))
                 line += len(part)
 
 
@@ -49,7 +53,8 @@ def read(pieces: Iterator[bytes], table: TableReader) -> Iterator[Messages]:
 def _reading(name: str) -> Iterator[None]:
     """openpyxl warns of styles that it drops, and raises nearly anything for a damaged file."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")
             yield
     except StreamtextError:
         raise
@@ -78,24 +83,45 @@ def _body(book: Any, table: TableReader) -> tuple[Iterator[list[str]], int]:
     ]
     if not sheets:
         raise SourceError(f"{table.name} has no sheet {wanted!r}; it has {book.sheetnames}")
-    found, seen = {}, []
+    found, seen = {}, {}
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs state them wrongly
         rows = (list(map(_text, row)) for row in sheet.iter_rows(values_only=True))
         top = list(islice(rows, TOP))
-        seen += top
+        if any(map(any, top)):
+            seen[sheet.title] = top
         for at, row in enumerate(top):
             if table.begins_at(row):
                 before = at + 1 if table.headed else 0
-                found[sheet.title] = row, chain(top[before:], rows), before + 1
+                found[sheet.title] = top[at:], chain(top[before:], rows), before + 1
                 break
     if not found:
-        raise table.no_header(seen)
+        raise _no_header(table, seen)
     if len(found) > 1:
         raise SourceError(f"{table.name} has the sheets {list(found)}; choose one with --sheet")
-    [(row, body, line)] = found.values()
-    table.begin(row)
+    [(top, body, line)] = found.values()
+    table.begin(top[0])
+    table.note_header(top)
     return body, line
+
+
+def _no_header(table: TableReader, sheets: dict[str, list[list[str]]]) -> SourceError:
+    fullest = max(sheets, key=lambda title: len(str(sheets[title])), default="")
+    error = table.no_header(sheets.get(fullest, []))
+    if isinstance(error, FieldsNotFound) and error.options and len(sheets) > 1:
+        return FieldsNotFound(error.cause, {**error.options, "--sheet": fullest})
+    return error
+
+
+def _unescaped(cell: str) -> str:
+    if "_x" not in cell:
+        return cell
+    return _ESCAPES.sub(_characters, cell).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _characters(escapes: re.Match[str]) -> str:
+    units = bytes.fromhex(escapes[0].replace("_x", "").replace("_", ""))
+    return units.decode("utf-16-be", "replace")
 
 
 def _text(value: object) -> str:

@@ -1,0 +1,185 @@
+"""Parquet and Arrow, a batch of rows at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any
+
+from streamtext.errors import BadRecord, SourceError, needs_extra
+from streamtext.records import decoding
+from streamtext.records.files import suggestions
+from streamtext.records.files.byte_stream import BLOCK
+from streamtext.records.files.problems import NoRecords
+from streamtext.records.files.tables import TableReader
+from streamtext.records.messages import Messages, at_line
+
+PARQUET, ARROW_FILE, ARROW_STREAM = b"PAR1\x15", b"ARROW1\0\0", b"\xff\xff\xff\xff"
+MAGIC = (PARQUET, ARROW_FILE, ARROW_STREAM)
+"""How the files begin. Feather's are Arrow files, and Hugging Face's are Arrow streams."""
+
+_MOST_ROWS = 4096
+_BATCH_BYTES = 4 * BLOCK
+
+
+@dataclass
+class Rows(Messages):
+    """Records with the Arrow batch that they came from, for replies that keep its columns."""
+
+    batch: Any = None
+
+
+def read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Messages]:
+    """`file` can seek. Only the layout's columns are read from Parquet, unless `whole_rows`."""
+    with needs_extra("parquet"):
+        import pyarrow
+
+    try:
+        yield from _read(file, table, whole_rows)
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        raise SourceError(
+            f"{table.name} is not whole Parquet or Arrow: it is damaged or cut short "
+            f"({type(error).__name__})"
+        ) from None
+
+
+def _read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Messages]:
+    schema, batches = _open(file)
+    paths = list(_paths(schema))
+    names = [".".join(path) for path in paths]
+    if not table.begins_at(names):
+        raise _not_found(table, paths, next(batches(None), None))
+    table.begin(names)
+    chosen = [paths[place] for place in table.places]
+    row = 1
+    for batch in batches(None if whole_rows else list(dict.fromkeys(path[0] for path in chosen))):
+        columns = [values_of(_column(batch, path)) for path in chosen]
+        undecoded = any("binary" in str(_column(batch, path).type) for path in chosen)
+        lines = range(row, row + batch.num_rows)
+        yield Rows(
+            _records(table.fields, columns, undecoded),
+            partial(at_line, table.name, lines),
+            lines=lines,
+            content=partial(_content, columns[: len(table.needed)]),
+            batch=batch if whole_rows else None,
+        )
+        row += batch.num_rows
+
+
+def _open(file: IO[bytes]) -> tuple[Any, Any]:
+    """The schema, and a function from some columns' names, or None for all, to the batches."""
+    import pyarrow.ipc
+
+    file.seek(0)
+    start = file.read(len(ARROW_FILE))
+    file.seek(0)
+    if start.startswith(ARROW_STREAM):
+        stream = pyarrow.ipc.open_stream(file)
+        return stream.schema, lambda _: _sliced(stream)
+    if start == ARROW_FILE:
+        options = pyarrow.ipc.IpcReadOptions(use_threads=False)
+        arrow = pyarrow.ipc.open_file(file, options=options)
+        return arrow.schema, lambda _: _sliced(
+            map(arrow.get_batch, range(arrow.num_record_batches))
+        )
+    import pyarrow.parquet
+
+    # With a buffer and no reading ahead, not even one row group is held whole.
+    parquet = pyarrow.parquet.ParquetFile(file, buffer_size=_BATCH_BYTES, pre_buffer=False)
+
+    def batches(columns: list[str] | None) -> Iterator[Any]:
+        for number in range(parquet.num_row_groups):
+            group = parquet.metadata.row_group(number)
+            rows = _rows_in_batch(group.num_rows, group.total_byte_size)
+            yield from _sliced(parquet.iter_batches(rows, [number], columns, use_threads=False))
+
+    return parquet.schema_arrow, batches
+
+
+def _rows_in_batch(rows: int, size: int) -> int:
+    return max(1, min(_MOST_ROWS, rows * _BATCH_BYTES // max(size, 1)))
+
+
+def _sliced(batches: Any) -> Iterator[Any]:
+    for batch in batches:
+        batch.validate(full=True)  # pyarrow trusts the offsets that it finds in a file
+        step = _rows_in_batch(batch.num_rows, batch.nbytes // 2)
+        for start in range(0, batch.num_rows, step):
+            yield batch.slice(start, step)
+
+
+def _paths(fields: Any, prefix: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """Each column, and each field of a column of structs."""
+    from pyarrow import types
+
+    for field in fields:
+        yield (*prefix, field.name)
+        if types.is_struct(field.type):
+            yield from _paths(field.type, (*prefix, field.name))
+
+
+def _column(batch: Any, path: Sequence[str]) -> Any:
+    column = batch.column(batch.schema.names.index(path[0]))
+    for name in path[1:]:
+        column = column.flatten()[[field.name for field in column.type].index(name)]
+    return column
+
+
+def values_of(column: Any) -> list[Any]:
+    """A column's cells as JSON's types. Dates and decimals become strings, and bytes are UTF-8."""
+    import pyarrow
+    from pyarrow import types
+
+    kind = column.type
+    if types.is_dictionary(kind):
+        if len(column.dictionary) > _MOST_ROWS:
+            return values_of(column.dictionary_decode())
+        names = dict(enumerate(values_of(column.dictionary)))
+        return list(map(names.get, column.indices.to_pylist()))
+    if types.is_temporal(kind):
+        column = column.cast(pyarrow.string())
+    cells: list[Any] = column.to_pylist()
+    plain = "string" in str(kind) and not types.is_nested(kind)
+    return cells if plain or types.is_primitive(kind) else list(map(_plain, cells))
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list) and value and type(value[0]) is tuple:  # a map's pairs
+        return {str(name): _plain(each) for name, each in value}
+    return list(map(_plain, value)) if isinstance(value, list) else str(value)
+
+
+def _records(fields: list[str], columns: list[list[Any]], undecoded: bool) -> list[Any]:
+    text = fields[0]
+    records: list[Any] = [{text: cell} for cell in columns[0]]
+    for at in range(1, len(fields)):
+        field, cells = fields[at], columns[at]
+        for index in range(len(records)):
+            record: dict[str, Any] = records[index]
+            record[field] = cells[index]
+    if undecoded:
+        for index in range(len(records)):
+            if decoding.is_undecoded("".join(map(str, records[index].values()))):
+                records[index] = BadRecord("a cell has bytes that are not UTF-8", "binary")
+    return records
+
+
+def _content(columns: list[list[Any]]) -> bytes:
+    rows = zip(*[map(str, column) for column in columns], strict=True)
+    return "\n".join(map("\t".join, rows)).encode(errors="surrogateescape")
+
+
+def _not_found(table: TableReader, paths: list[tuple[str, ...]], batch: Any) -> SourceError:
+    if batch is None:
+        return NoRecords(table.name)
+    sample = batch.slice(0, suggestions.SAMPLE)
+    columns = {".".join(path): values_of(_column(sample, path)) for path in paths[:200]}
+    found = ", ".join(name if name.isprintable() else "..." for name in list(columns)[:20])
+    wanted = " and ".join(map(repr, table.needed))
+    cause = f"{table.name} has no columns {wanted}; found: {found}"
+    return suggestions.in_columns(cause, columns, table.layout, len(table.needed) > 1)
