@@ -1,13 +1,15 @@
 """The models as River classifiers."""
 
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 from river import base
 
-from streamtext.errors import ConfigError
+from streamtext.errors import ConfigError, needs_extra
+from streamtext.models.core.arguments import as_examples
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
-from streamtext.river.documents import document_of
+from streamtext.river.documents import document_of, documents_of
 from streamtext.text.features import Features
 
 
@@ -54,6 +56,30 @@ class _Classifier(_Adapter, base.Classifier):
 
     def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, float]:
         return self.model.predict_proba_one(document_of(x, self.on))
+
+    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
+        """`X` is a series of texts or a data frame. `w` is one weight, or one for each row."""
+        documents = documents_of(X, self.on)
+        weights = [w] * len(documents) if isinstance(w, int | float) else w
+        columns = as_examples(documents, y, weights)
+        self.model.learn_many(*[list(compress(column, columns[2])) for column in columns])
+
+    def predict_many(self, X: Any) -> Any:
+        return _pandas().Series(self.model.predict_many(documents_of(X, self.on)), _index_of(X))
+
+    def predict_proba_many(self, X: Any) -> Any:
+        answers = self.model.predict_proba_many(documents_of(X, self.on))
+        return _pandas().DataFrame(answers, _index_of(X))
+
+
+def _pandas() -> Any:
+    with needs_extra("river"):
+        import pandas
+    return pandas
+
+
+def _index_of(table: Any) -> Any:
+    return table.index if hasattr(table, "iloc") else None
 
 
 class NaiveBayes(_Classifier):

@@ -16,6 +16,8 @@ def as_list(items: Any, name: str) -> list[Any]:
     if len(shape) > 1:
         if hasattr(items, "toarray") or tuple(shape[1:]) != (1,):
             hint = "; multi-label takes lists of labels, not a matrix" if name == "labels" else ""
+            if name != "labels" and hasattr(items, "toarray"):
+                hint = " of texts, not a sparse matrix: no vectorizer is needed"
             raise TypeError(f"{name} has the shape {shape}; expected one column{hint}")
         table = items.to_pandas() if hasattr(items, "to_pydict") else items  # Arrow
         items = (table.to_numpy() if hasattr(table, "to_numpy") else table)[:, 0]
