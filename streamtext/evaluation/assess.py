@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from streamtext.base.scalars import plain
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.evaluation import methods
 from streamtext.evaluation.report import Evaluation
@@ -152,7 +153,13 @@ def evaluate(
 
     Folds and hold-outs start from an empty model with its settings; test-then-train, from a copy.
     """
-    method = Method(delay=delay, hold_out=hold_out, folds=folds, learn=learn, keep_order=keep_order)
+    method = Method(
+        delay=plain(delay),
+        hold_out=plain(hold_out),
+        folds=plain(folds),
+        learn=learn,
+        keep_order=keep_order,
+    )
     batch = Batch(*as_examples(texts, labels, weights), trace=lambda n: (f"item {n}", None))
     refuse_indicator_matrix(batch.labels)
 

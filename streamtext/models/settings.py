@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
+from streamtext.base.scalars import plain
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.models.core.label_rule import Label, key_of, text_of
 
@@ -45,6 +46,8 @@ class Settings:
     """How much it matters to find each label: `balanced`, or by label (the others weigh 1)."""
 
     def __post_init__(self) -> None:
+        for name, value in self.state().items():
+            object.__setattr__(self, name, plain(value))
         require_number("max_bytes", self.max_bytes, 1_000_000, 1 << 44, whole=True)
         require_number("max_labels", self.max_labels, 1, 100_000, whole=True)
         require_choice("exact_labels", self.exact_labels, (False, True))
@@ -66,7 +69,7 @@ class Settings:
                     key_of(label)
                 except BadRecord as error:
                     raise ConfigError(f"{name}: {error}") from None
-            object.__setattr__(self, name, {text_of(k): v for k, v in shares.items()})
+            object.__setattr__(self, name, {text_of(plain(k)): plain(v) for k, v in shares.items()})
         if self.class_weights == "balanced" and self.priors != "learned":
             raise ConfigError("balanced class weights already replace the learned priors; drop one")
 
@@ -89,6 +92,7 @@ class Settings:
 
 
 def require_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> None:
+    value = plain(value)
     kinds = int if whole else (int, float)
     if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high:
         kind = "a whole number" if whole else "a number"
