@@ -48,6 +48,7 @@ def environment() -> "Environment":
         "percent": _percent,
         "label": _label,
         "written": written,
+        "taken_for": _taken_for,
     }
     return templates
 
@@ -78,3 +79,13 @@ def _label(label: Any) -> str:
     if isinstance(label, list | tuple):
         return ", ".join(map(text_of, label)) or "no label"
     return "no label" if label is None else text_of(label)
+
+
+def _taken_for(confusion: dict[str, Any]) -> dict[str, tuple[int, Any]]:
+    """For each label, how often it got its commonest wrong answer, and that answer."""
+    labels = confusion["labels"]
+    found = {}
+    for truth, row in enumerate(confusion["matrix"]):
+        wrong = [*row[:truth], 0, *row[truth + 1 :]]
+        found[_label(labels[truth])] = max(wrong), labels[wrong.index(max(wrong))]
+    return found

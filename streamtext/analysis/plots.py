@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -24,6 +25,11 @@ from streamtext.analysis.words import is_unspaced
 COLOURS = ("#2563a8", "#d9730d", "#1c8a6b", "#b8336a", "#7252b8", "#8a6d1a", "#0e8fa8", "#555e6b")
 _GREY = "#aab2bd"
 _INK = "#4a5361"
+_GRID, _PAPER = "#e9ecf0", "#ffffff"
+_THEMED = {_GREY: "grey", _INK: "soft", _GRID: "line", _PAPER: "card"} | {
+    colour: f"series-{number}" for number, colour in enumerate(COLOURS)
+}
+"""The page's name for each colour, which has another value in the dark theme."""
 _MOST_NODES = 44
 _STRETCHES = 20
 _LONGEST_NAME = 16
@@ -40,7 +46,7 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
-    "grid.color": "#e9ecf0",
+    "grid.color": _GRID,
     "xtick.color": _INK,
     "ytick.color": _INK,
     "legend.edgecolor": "none",
@@ -65,9 +71,18 @@ def _plot(draw: Callable[Concatenate[Axes, ...], None]) -> Callable[..., Markup]
             file = io.StringIO()
             blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             figure.savefig(file, format="svg", metadata=blank, transparent=True)
-        return Markup(file.getvalue()[file.getvalue().index("<svg") :])
+        svg = file.getvalue()[file.getvalue().index("<svg") :]
+        return Markup(re.sub(r"<[^>]*#[^>]*>", _themed, svg))
 
     return picture
+
+
+def _themed(tag: re.Match[str]) -> str:
+    return re.sub(
+        r"(?<=: )#[0-9a-f]{6}",
+        lambda found: f"var(--{_THEMED[found[0]]})" if found[0] in _THEMED else found[0],
+        tag[0],
+    )
 
 
 def short(name: object, most: int = _LONGEST_NAME) -> str:
@@ -86,7 +101,7 @@ def rank_frequency(axes: Axes, points: Points) -> None:
     )
     axes.set(xlabel="Rank", ylabel="Count", ylim=(0.7, 2 * counts[0]))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(EngFormatter(sep=""))
+        axis.set_major_formatter(_count)
     axes.minorticks_off()
     axes.legend()
 
@@ -160,7 +175,8 @@ def learning_curve(axes: Axes, curve: Rows) -> None:
     axes.stairs(recent, edges, baseline=None, color=COLOURS[1], label="In each stretch")
     axes.plot(examples, accuracy, linewidth=2, marker="o" if len(curve) < 3 else "", label="So far")
     axes.set(xlabel="Examples", ylabel="Accuracy")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5], min_n_ticks=1))
+    axes.xaxis.set_major_formatter(_count)
     _in_percent(axes.yaxis)
     axes.legend(loc="lower right")
 
@@ -197,4 +213,13 @@ def _square(axes: Axes, across: str, up: str) -> None:
 
 def _in_percent(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5]))
-    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
+    axis.set_major_formatter(_percent)
+
+
+def _percent(share: float, _: object) -> str:
+    """An axis reaches a little past its data, where a tick would name a share that cannot be."""
+    return f"{round(100 * share, 6) + 0:g}%" if 0 <= round(share, 6) <= 1 else ""
+
+
+def _count(number: float, _: object) -> str:
+    return EngFormatter(sep="")(number) if number >= 0 and number == round(number) else ""

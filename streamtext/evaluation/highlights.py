@@ -78,6 +78,7 @@ class Mistakes:
                     "label": _named(outcomes.truths[i], outcomes.labels),
                     "predicted": _named(outcomes.choices[i], outcomes.labels),
                     "probability": confidence,
+                    "runner_up": _runner_up(outcomes, i),
                     "explanation": [] if explain is None else explain(document),
                 }
                 self._seen += 1
@@ -92,3 +93,12 @@ class Mistakes:
 
 def _named(outcome: Any, labels: list[Any]) -> Any:
     return [labels[n] for n in outcome] if isinstance(outcome, tuple) else labels[outcome]
+
+
+def _runner_up(outcomes: Outcomes, index: int) -> Any:
+    """The label that an explanation sets the answer against. A multi-label one has none."""
+    if outcomes.multi or outcomes.probabilities is None:
+        return None
+    shares = outcomes.probabilities[index]
+    others = [n for n in range(len(shares)) if n != outcomes.choices[index]]
+    return outcomes.labels[max(others, key=shares.__getitem__)]

@@ -1,3 +1,5 @@
+import re
+
 import browser
 import pytest
 from click.testing import CliRunner
@@ -113,3 +115,60 @@ def test_several_labels_to_a_text(tmp_path, command):
     file = write_examples(tmp_path / "a.jsonl", texts, sets)
     write_page(command, file, tmp_path / "a.html", *arguments)
     assert "<bdi>extra</bdi>" in (tmp_path / "a.html").read_text()
+
+
+LIGHTNESS = "(e, name) => Number(getComputedStyle(e)[name].match(/\\d+/)[0])"
+
+
+async def test_the_dark_theme_and_a_phone(tmp_path):
+    file = write_examples(tmp_path / "a.jsonl", *made_up(400, [f"label {n}" for n in range(40)]))
+    url = write_page("evaluate", file, tmp_path / "a.html")
+    async with browser.open_page(url, color_scheme="dark", **browser.PHONE) as page:
+        assert await page.locator("body").evaluate(LIGHTNESS, "backgroundColor") < 50
+        assert await page.locator("svg text").first.evaluate(LIGHTNESS, "fill") > 130
+        hiding = "all => all.filter(e => e.scrollWidth > e.clientWidth)"
+        cued = ".map(e => e.previousElementSibling.checkVisibility())"
+        assert set(await page.locator(".scroll").evaluate_all(hiding + cued)) == {True}
+        box = page.locator(".scroll:has(.matrix)")
+        await box.evaluate("e => e.scrollTo(9999, 9999)")
+        frame = await box.bounding_box()
+        row_name = await box.locator("tbody th").last.bounding_box()
+        column_name = await box.locator("thead th").last.bounding_box()
+        assert row_name["x"] >= frame["x"] - 1 and column_name["y"] >= frame["y"] - 1
+
+
+def evaluation(tmp_path, texts, labels, *arguments):
+    file = write_examples(tmp_path / "a.jsonl", texts, labels)
+    write_page("evaluate", file, tmp_path / "a.html", *arguments)
+    return (tmp_path / "a.html").read_text()
+
+
+def test_five_rows(tmp_path):
+    page = evaluation(tmp_path, ["tea", "jam", "tea", "jam", "tea"], "ababa")
+    assert "<dd>60.0%</dd>" in page
+    assert "Wrong answers: 2." in page and "None." not in page
+    ticks = re.findall(r">([-−\d.]+[%m]?)</text>", page)
+    assert ticks and all(re.fullmatch(r"\d|\d\d?%|100%", tick) for tick in ticks)
+
+
+def test_a_mistake_names_the_runner_up_and_a_label_what_it_is_taken_for(tmp_path):
+    texts = ["tea cup", "cup", "jam"] * 5 + ["tea cup"]
+    page = evaluation(tmp_path, texts, ["first", "second", "third"] * 5 + ["third"])
+    assert re.search(r'"said"><bdi>first.*"runner-up"><bdi>second.*"truth"><bdi>third', page)
+    assert re.search(r'<td><bdi>third</bdi></td>(\s*<td.*){5}\s*<td class="taken"><bdi>first', page)
+
+
+def test_the_better_model_or_a_tie_is_marked(tmp_path):
+    arguments = ("--algorithm", "naive-bayes,textbook", "--folds", 3)
+    page = evaluation(tmp_path, ["tea", "jam"] * 30, "ab" * 30, *arguments)
+    assert page.count("100.0% <small>tie</small>") == 2
+    assert re.search(r"\d <small>best</small>", page)
+
+
+@pytest.mark.parametrize(
+    ("text", "noted"),
+    [("la casa de la playa que no me gusta", True), ("the house that I do not like", False)],
+)
+def test_another_language_gets_a_note(text, noted):
+    page = pages.corpus_page(Survey(entity_texts=0).run([(text, None)] * 5), "a")
+    assert ("Only English function words" in page) == noted
