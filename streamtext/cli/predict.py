@@ -39,16 +39,26 @@ def command(
     recipe: Recipe,
 ) -> None:
     """Answer for each record of FILE or standard input: one JSON reply a line, in order."""
-    if as_csv and layout.enrich:
-        raise click.UsageError("--enrich writes JSON; --csv keeps a table's columns without it")
+    out = sys.stdout.buffer
+    if as_csv + parquet + bool(layout.enrich) > 1:
+        raise click.UsageError(
+            "--enrich writes JSON; --csv and --parquet keep a table's columns without it. Give one"
+        )
+    if parquet and out.isatty():
+        raise click.UsageError("Parquet is not for a terminal: add > FILE.parquet")
     model = load(path, recipe=recipe)
     source = InputFile(file, layout)
-    out = sys.stdout.buffer
-    if parquet and (as_csv or out.isatty()):
-        raise click.UsageError("--parquet goes without --csv, and to a file: add > FILE.parquet")
-    answers = ["label", "probability"] + ["probabilities"] * parquet + ["known"]
-    answers += ["unsure"] * (min_confidence > 0 or model.answer("").unsure)
-    rows = ReplyRows(layout.copy_fields, answers + ["explanation"] * explain + ["error"])
+    answers = {
+        "label": True,
+        "probability": True,
+        "probabilities": parquet or layout.top,
+        "known": True,
+        "unsure": min_confidence > 0 or model.answer("").unsure,
+        "explanation": explain,
+        "model": layout.model_name is not None,
+        "error": True,
+    }
+    rows = ReplyRows(layout.copy_fields, [name for name, wanted in answers.items() if wanted])
     shown = 0
     gc.set_threshold(100_000)  # replies hold no cycles, and looking for them slows each one
     with (

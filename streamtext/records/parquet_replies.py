@@ -39,6 +39,7 @@ class ParquetReplies(ExitStack):
             "known": pyarrow.int64(),
             "unsure": pyarrow.bool_(),
             "explanation": pyarrow.list_(contribution),
+            "model": pyarrow.string(),
             "error": pyarrow.string(),
         }
 
@@ -61,8 +62,9 @@ class ParquetReplies(ExitStack):
             self._flush()
 
     def _inputs(self, requests: Requests) -> list[Any]:
-        if isinstance(requests.messages, columnar.Rows):
-            batch = requests.messages.batch
+        rows: object = requests.messages.rows
+        if isinstance(rows, columnar.Rows):
+            batch = rows.batch
             skipped = len(requests) < batch.num_rows
             return list((batch.take(requests.places) if skipped else batch).columns)
         columns = zip(*self._rows.inputs(requests), strict=True)

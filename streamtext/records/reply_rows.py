@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from streamtext.records.files import columnar
 from streamtext.records.requests import Requests
 from streamtext.text import documents
 
@@ -19,10 +18,7 @@ class ReplyRows:
         self.answers = list(answers)
 
     def header(self, requests: Requests) -> list[str]:
-        messages = requests.messages
-        names = list(messages.header or ["id", "text", *self.copied])
-        if isinstance(messages, columnar.Rows):
-            names = list(messages.batch.schema.names)
+        names = list(requests.messages.header or ["id", "text", *self.copied])
         for name in self.answers:
             name = "predicted_label" if name == "label" else name
             while name.casefold() in map(str.casefold, names):
@@ -32,12 +28,7 @@ class ReplyRows:
 
     def inputs(self, requests: Requests) -> list[list[Any]]:
         """For each request, the cells before its answer."""
-        messages = requests.messages
-        header, table = messages.header, messages.rows
-        if isinstance(messages, columnar.Rows):
-            header = messages.batch.schema.names
-            columns = map(columnar.values_of, messages.batch.columns)
-            table = list(map(list, zip(*columns, strict=True)))
+        header, table = requests.messages.header, requests.messages.rows
         rows = []
         for at in range(len(requests)):
             if header is not None and table is not None:

@@ -69,7 +69,7 @@ def test_rejected_rows_are_listed_by_line_and_kept(folder, options):
     [
         ([], "no records"),
         ([{"tweet": "hi", "label": "a"}], "tweet"),
-        ([{"text": "hi", "label": ["a"]}] * 300, "learned nothing"),
+        ([{"text": "hi", "label": ["a", "b"]}] * 300, "learned nothing"),
         ([{"text": "hi", "label": n} for n in range(1100)], "label field"),
     ],
 )

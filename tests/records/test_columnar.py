@@ -134,7 +134,10 @@ def test_predict_writes_parquet_with_the_inputs_own_columns():
     assert [bool(error) for error in found["error"].to_pylist()] == [False, True, False]
     rows = list(csv.reader(io.StringIO(predict("a.parquet", "--csv", model=model).decode())))
     assert rows[1][1:4] == ["hot", "[1.5]", "5"]
-    assert json.loads(predict("a.parquet", model=model).splitlines()[0])["id"][:4] == "1970"
+    enriched = json.loads(predict("a.parquet", "--enrich", "mood", model=model).splitlines()[0])
+    assert (enriched["id"][:4], enriched["known"], enriched["mood"]["label"]) == ("1970", [1.5], 5)
+    top = predict("a.parquet", "--csv", "--top", 1, model=model).decode()
+    assert list(json.loads(next(csv.DictReader(io.StringIO(top)))["probabilities"])) == ["5"]
 
 
 def test_predict_writes_parquet_from_json():

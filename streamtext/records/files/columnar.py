@@ -1,7 +1,6 @@
 """Parquet and Arrow, a batch of rows at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
@@ -21,11 +20,17 @@ _MOST_ROWS = 4096
 _BATCH_BYTES = 4 * BLOCK
 
 
-@dataclass
-class Rows(Messages):
-    """Records with the Arrow batch that they came from, for replies that keep its columns."""
+class Rows:
+    """An Arrow batch as lists of cells, which are made only if one is asked for."""
 
-    batch: Any = None
+    def __init__(self, batch: Any) -> None:
+        self.batch = batch
+        self._rows: list[list[Any]] = []
+
+    def __getitem__(self, index: Any) -> Any:
+        if not self._rows:
+            self._rows = list(map(list, zip(*map(values_of, self.batch.columns), strict=True)))
+        return self._rows[index]
 
 
 def read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Messages]:
@@ -55,12 +60,14 @@ def _read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Mes
         columns = [values_of(_column(batch, path)) for path in chosen]
         undecoded = any("binary" in str(_column(batch, path).type) for path in chosen)
         lines = range(row, row + batch.num_rows)
-        yield Rows(
+        rows: Any = Rows(batch) if whole_rows else None
+        yield Messages(
             _records(table.fields, columns, undecoded),
             partial(at_line, table.name, lines),
             lines=lines,
             content=partial(_content, columns[: len(table.needed)]),
-            batch=batch if whole_rows else None,
+            rows=rows,
+            header=schema.names if whole_rows else None,
         )
         row += batch.num_rows
 
