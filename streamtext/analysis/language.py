@@ -4,7 +4,7 @@ from streamtext.analysis.corpus import Corpus
 from streamtext.analysis.words import FUNCTION_WORDS
 
 _COMMONEST = 200
-_LEAST_SHARE = 0.4  # of the commonest words' uses; English corpora have over a half
+_LEAST_SHARE = 0.4  # of the commonest words' uses; nine English corpora have 0.58 to 0.83
 
 
 def notes(corpus: Corpus) -> list[str]:

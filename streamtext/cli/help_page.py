@@ -10,6 +10,8 @@ _EXAMPLES = {
     "inspect": "inspect model.json --top 5",
     "unlearn": "unlearn wrong.jsonl --to negative --model model.json",
     "drop-label": "drop-label spam --model model.json",
+    "rename-label": "rename-label postive positive --model model.json",
+    "erase": "erase 1234 --model model.json",
     "merge": "merge january.json february.json --model model.json",
     "export": "export model.json public.json",
     "publish": "publish reviews.csv --brokers localhost:9092 --topic streamtext.examples",

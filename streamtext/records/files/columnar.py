@@ -55,6 +55,7 @@ def _read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Mes
         raise _not_found(table, paths, next(batches(None), None))
     table.begin(names)
     chosen = [paths[place] for place in table.places]
+    identifying = len(chosen if table.layout.by_id else table.needed)
     row = 1
     for batch in batches(None if whole_rows else list(dict.fromkeys(path[0] for path in chosen))):
         columns = [values_of(_column(batch, path)) for path in chosen]
@@ -65,7 +66,7 @@ def _read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Mes
             _records(table.fields, columns, undecoded),
             partial(at_line, table.name, lines),
             lines=lines,
-            content=partial(_content, columns[: len(table.needed)]),
+            content=partial(_content, columns[:identifying]),
             rows=rows,
             header=schema.names if whole_rows else None,
         )
