@@ -19,6 +19,7 @@ from streamtext.models.algorithms import (
     NaiveBayes,
 )
 from streamtext.models.model import InexactWarning, Model
+from streamtext.models.recipe import Recipe
 from streamtext.models.results import Prediction
 from streamtext.snapshot import load
 from streamtext.text.features import Features
@@ -26,6 +27,7 @@ from streamtext.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from streamtext.engine import Engine, Example, Rejected
+    from streamtext.engine.read_only import ReadOnlyEngine
     from streamtext.evaluation.assess import evaluate
     from streamtext.goml import from_goml
     from streamtext.kafka import Cluster, Topics
@@ -49,6 +51,8 @@ __all__ = [
     "MultiLabel",
     "NaiveBayes",
     "Prediction",
+    "ReadOnlyEngine",
+    "Recipe",
     "Rejected",
     "Remember",
     "Service",
@@ -68,6 +72,7 @@ _LAZY = dict.fromkeys(("Engine", "Example", "Rejected"), "streamtext.engine") | 
     "Cluster": "streamtext.kafka",
     "Topics": "streamtext.kafka",
     "Remember": "streamtext.remembered",
+    "ReadOnlyEngine": "streamtext.engine.read_only",
     "Service": "streamtext.service",
     "evaluate": "streamtext.evaluation.assess",
     "from_goml": "streamtext.goml",

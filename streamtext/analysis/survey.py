@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from streamtext.analysis import linguistics
+from streamtext.analysis import language, linguistics
 from streamtext.analysis.cap import MAX_BYTES
 from streamtext.analysis.corpus import Corpus, Statistics
 from streamtext.analysis.dispersion import Dispersion
@@ -118,6 +118,8 @@ class Survey:
                 "The text is written without spaces, so each character counts as a word, "
                 "and pairs of characters stand for content words."
             )
+        elif not Features.of(self.features).stop_words:
+            report["notes"] += language.notes(corpus)
         self._add_entities(report, entities)
         return report
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
+from streamtext.base.scalars import plain
 from streamtext.errors import ConfigError
 from streamtext.models.bayes.naive_bayes import SCORERS, NaiveBayesLearner
 from streamtext.models.blend.regression import counts_and_regression
@@ -37,6 +38,7 @@ class _Algorithm(Model):
         own: dict[str, Any],
         options: Options,
     ) -> None:
+        own = {name: plain(value) for name, value in own.items()}
         for name, value in own.items():
             if name in _RANGES:
                 require_number(name, value, *_RANGES[name])

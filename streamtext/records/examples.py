@@ -9,7 +9,7 @@ from streamtext.errors import BadRecord
 from streamtext.models.identity import id_rule
 from streamtext.records import by_id
 from streamtext.records.fields import ABSENT, Field, RecordReader, optional
-from streamtext.records.labelling import DROPPED, Labelling
+from streamtext.records.labelling import CATS, DROPPED, Labelling, unwrapped
 from streamtext.records.layout import Layout
 from streamtext.records.messages import Messages
 from streamtext.stream.batch import ACTIONS, Batch, Correction, Rejected
@@ -94,6 +94,10 @@ class ExampleParser:
         label = field.get(record, messages, index)
         if label is ABSENT and self.labelled:
             label = field.search(record, messages, index)
+        if label is ABSENT and field.name == "label" and type(record.get(CATS)) is dict:
+            label = unwrapped(record[CATS], CATS)
+        elif type(label) is list or type(label) is dict:
+            label = unwrapped(label, field.name)
         if label is ABSENT or label is None:
             if not self.labelled:
                 return None

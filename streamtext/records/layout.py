@@ -8,7 +8,7 @@ from typing import Any
 from streamtext.errors import ConfigError
 from streamtext.models.settings import MAX_WEIGHT, require_number
 
-FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "fasttext", "text")
+FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow", "fasttext", "text")
 SOURCES = ("x", "bluesky", "mastodon")
 _EVENT_FORMATS = (None, "jsonl", "json")
 MAX_RECORD = 16 << 20

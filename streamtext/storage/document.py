@@ -16,6 +16,7 @@ from typing import Any
 from streamtext.base.buffers import yield_gil
 from streamtext.base.lazy_list import LazyList
 from streamtext.errors import DamagedSnapshot, SnapshotError
+from streamtext.storage.compression import is_packed, unpacked
 from streamtext.storage.positions import Positions
 
 FORMAT_VERSION = 2
@@ -91,7 +92,7 @@ def decode(data: bytes, name: str) -> dict[str, Any]:
 
     Its long lists are `LazyList`, parsed as they are read.
     """
-    data = data.removeprefix(codecs.BOM_UTF8)
+    data = unpacked(data, name).removeprefix(codecs.BOM_UTF8)
     if data.endswith(b"\r\n"):  # as Git or an editor on Windows leaves it
         data = data.replace(b"\r\n", b"\n")
     _verify(data, name)
@@ -164,7 +165,8 @@ def checksum_in(ending: bytes) -> str | None:
     return closing[1].decode() if closing else None
 
 
-def positions_in(data: mmap) -> Positions:
+def positions_in(data: mmap | bytes) -> Positions:
     """A document's positions, read from its end and not verified."""
+    data = unpacked(data[:], "a snapshot") if is_packed(data[:2]) else data
     start = data.rfind(_CONTEXT) + len(_CONTEXT)
     return Positions(json.loads(data[start : data.find(b",\n", start)]).get("positions", {}))

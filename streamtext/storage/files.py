@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from streamtext.base.scalars import plain
 from streamtext.errors import ConfigError, DamagedSnapshot, SnapshotError
-from streamtext.storage import document, lock
+from streamtext.storage import compression, document, lock
 from streamtext.storage.positions import Positions
 
 log = logging.getLogger("streamtext")
@@ -27,7 +28,7 @@ class SnapshotFile:
     """A snapshot's path. As a context manager, it holds the lock that makes this its one writer."""
 
     def __init__(self, path: str | os.PathLike[str], keep: int = KEEP) -> None:
-        if type(keep) is not int or not 0 <= keep <= 1000:
+        if type(keep := plain(keep)) is not int or not 0 <= keep <= 1000:
             raise ConfigError(f"keep is {keep!r}; expected a whole number from 0 to 1,000")
         self.path = Path(os.path.realpath(path))
         self.keep = keep
@@ -47,6 +48,7 @@ class SnapshotFile:
         for path in [self.path, *self.earlier()]:
             with (
                 contextlib.suppress(OSError, AttributeError, LookupError, TypeError, ValueError),
+                contextlib.suppress(DamagedSnapshot),
                 path.open("rb") as file,
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
             ):
@@ -96,7 +98,7 @@ class SnapshotFile:
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
                 # Snapshots hold words of the training texts, so only the owner may read them.
                 self._draft = os.fdopen(os.open(self.sibling("tmp"), flags, 0o600), "wb")
-            self._draft.writelines(pieces)
+            self._draft.writelines(compression.packed(pieces, self.path))
 
     def commit(self) -> None:
         """Make the draft the snapshot. At every step, the path holds a whole one."""
@@ -196,5 +198,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _checksum(path: Path) -> str | None:
     with path.open("rb") as file:
+        packed = compression.is_packed(file.read(2))
         file.seek(max(0, path.stat().st_size - document.CLOSING_BYTES))
-        return document.checksum_in(file.read())
+        # Gzip ends with a checksum of its last member, which holds the document's.
+        return file.read().hex() if packed else document.checksum_in(file.read())

@@ -23,7 +23,7 @@ def held(lock_path: Path, snapshot: Path) -> Iterator[None]:
             except BlockingIOError:
                 raise SnapshotError(
                     f"{snapshot} is in use by another writer, such as a running engine or service; "
-                    "stop it, or give each its own path"
+                    "stop it, give each its own path, or only follow it with a ReadOnlyEngine"
                 ) from None
             try:
                 yield

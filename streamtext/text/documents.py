@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from streamtext.base.scalars import plain
 from streamtext.errors import BadRecord
 
 MAX_TEXT = 2_000_000
@@ -26,8 +27,9 @@ def unpack(document: object) -> tuple[str, list[tuple[str, float]]]:
         if not isinstance(metadata, Mapping | None):
             raise BadRecord(f"features must be an object, not {kind_of(metadata)}", "features")
         named = [
-            (f"{name}={_category(name, item)}", 1.0)
-            for name, value in (metadata or {}).items()
+            (f"{name}={_category(name, plain(item))}", 1.0)
+            for name, given in (metadata or {}).items()
+            for value in [plain(given)]
             for item in (value if isinstance(value, list | tuple) else [value])
             if item is not None
         ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from streamtext.base.plugins import Plugin, name_of
+from streamtext.base.scalars import plain
 from streamtext.errors import ConfigError
 from streamtext.text.tokenize.stop_words import ENGLISH
 
@@ -26,7 +27,10 @@ _MAX_CHAR_NGRAM = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Features:
-    """Feature settings. With no arguments this is the `words` preset."""
+    """Feature settings. With no arguments this is the `words` preset, not the models' default.
+
+    To change one setting of the default, write `Features.preset("social", min_df=2)`.
+    """
 
     ngrams: int = 1
     """Longest run of tokens that is a feature: 2 adds pairs."""
@@ -64,6 +68,8 @@ class Features:
     """Scale each vector to length 1 in this Lp norm."""
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, plain(getattr(self, field.name)))
         for name, choices in CHOICES.items():
             self._require(name, getattr(self, name) in choices, f"one of {choices}")
         for name, (low, high) in _RANGES.items():
@@ -78,7 +84,9 @@ class Features:
         valid = self.norm is None or (isinstance(self.norm, int | float) and self.norm >= 1)
         self._require("norm", valid, "a number from 1 up")
         if self.char_ngrams is not None:
-            sizes = tuple(self.char_ngrams) if isinstance(self.char_ngrams, Iterable) else ()
+            sizes = tuple(
+                map(plain, self.char_ngrams if isinstance(self.char_ngrams, Iterable) else ())
+            )
             valid = [type(size) for size in sizes] == [int, int]
             valid = valid and 1 <= sizes[0] <= sizes[1] <= _MAX_CHAR_NGRAM
             self._require("char_ngrams", valid, f"(shortest, longest), 1 to {_MAX_CHAR_NGRAM}")

@@ -60,7 +60,7 @@ def test_a_sorted_file_does_not_flatter(tmp_path):
 
 
 def test_a_file_with_nothing_to_learn_is_a_failure(tmp_path):
-    file = write(tmp_path / "a.jsonl", [{"text": "hi", "label": ["a"]}] * 9)
+    file = write(tmp_path / "a.jsonl", [{"text": "hi", "label": ["a", "b"]}] * 9)
     assert "learned nothing" in call("demo", file, status=1).stderr
 
 

@@ -13,7 +13,7 @@ A, B = ROWS[:250], ROWS[250:]
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "a.jsonl", A)
-    write(tmp_path / "b.jsonl", [*B, "{oops", {"text": "hi", "label": ["a"]}])
+    write(tmp_path / "b.jsonl", [*B, "{oops", {"text": "hi", "label": ["a", "b"]}])
     do("learn", "a.jsonl", "b.jsonl")
     return tmp_path
 

@@ -117,7 +117,7 @@ async def test_plain_values_with_the_label_or_id_outside(model):
         (b'{"text": 1' + b"0" * 5000 + b"}", "json", "digits"),
         ({"text": {"secret": 1}, "label": 1}, "text", "must be a string"),
         ({"text": "secret", "label": None}, "label", "null"),
-        ({"text": "secret", "label": ["secret"]}, "label", "multi-label"),
+        ({"text": "secret", "label": ["secret", "b"]}, "label", "multi-label"),
         ({"text": "secret", "label": float("nan")}, "label", "nan"),
         ({"text": "secret", "label": "secret" * 200}, "label", "limit is 1,000"),
         ({"text": "secret", "label": 1, "weight": "secret"}, "weight", "number"),

@@ -105,7 +105,7 @@ class Recording(Direct):
         ({"label": None}, "null"),
         ({"label": " "}, "empty"),
         ({"label": 0.5}, "whole"),
-        ({"label": ["a"]}, "multi-label"),
+        ({"label": ["a", "b"]}, "multi-label"),
         ({"label": {}}, "dict"),
         ({"text": 7}, "string"),
         ({"text": "a" * 2_000_001}, "limit"),
