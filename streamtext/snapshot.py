@@ -21,12 +21,14 @@ def load(
     tokenizer: Plugin | None = None,
     stemmer: Plugin | None = None,
     detector: Plugin | None = None,
+    encoder: Plugin | os.PathLike[str] | None = None,
     recipe: Recipe | None = None,
 ) -> Model:
     """The model in a snapshot file, or in a snapshot's bytes.
 
-    A custom tokenizer, stemmer or detector must be passed again. A `recipe` may adjust the model's
-    limits and priors, and is an error where it contradicts the snapshot.
+    A custom tokenizer, stemmer, detector or encoder must be passed again, and so must an encoder
+    that has moved or is to be downloaded. A `recipe` may adjust the model's limits and priors, and
+    is an error where it contradicts the snapshot.
     """
     if isinstance(source, bytes | bytearray | memoryview):
         name = "the snapshot"
@@ -40,7 +42,7 @@ def load(
             hint = f"; the snapshot before it is {earlier[0]}" if earlier else ""
             raise DamagedSnapshot(f"{error}{hint}") from None
     recipe = (recipe or Recipe()).with_plugins(
-        tokenizer=tokenizer, stemmer=stemmer, detector=detector
+        tokenizer=tokenizer, stemmer=stemmer, detector=detector, encoder=encoder
     )
     return _restore(state, recipe, name)
 

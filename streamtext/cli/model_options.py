@@ -40,6 +40,21 @@ def _shares(_: object, __: object, text: str | None) -> str | dict[str, float] |
         raise click.BadParameter("expected LABEL=NUMBER,LABEL=NUMBER") from None
 
 
+def _descriptions(_: object, __: object, texts: tuple[str, ...]) -> dict[str, str] | None:
+    pairs = [text.partition("=") for text in texts]
+    described = {label.strip(): sentence.strip() for label, _, sentence in pairs}
+    if len(described) < len(pairs) or not all(described.values()):
+        raise click.BadParameter("expected LABEL=TEXT, once for each label")
+    return described or None
+
+
+class _Line(click.types.StringParamType):
+    """A text with spaces, of which an environment variable holds one to a line."""
+
+    def split_envvar_value(self, rv: str) -> list[str]:
+        return rv.strip().splitlines()
+
+
 def _snowball(_: object, __: object, language: str | None) -> str | None:
     return language if language is None or ":" in language else f"snowball:{language}"
 
@@ -68,7 +83,23 @@ _FEATURES = [
     option("--idf", type=_choice("idf"), help="Inverse document frequency."),
     option("--norm", type=float, help="Scale vectors to length 1 in this Lp norm."),
 ]
+_ENCODER = [
+    option(
+        "--encoder", metavar="NAME|FOLDER", help="A pretrained model, such as intfloat/e5-small-v2."
+    ),
+    option("--encoder-threads", type=int, help="Threads that encode [the cores, up to 4]."),
+]
 _ANSWERS = [
+    *_ENCODER,
+    option(
+        "--describe",
+        type=_Line(),
+        multiple=True,
+        callback=_descriptions,
+        metavar="LABEL=TEXT",
+        help="For an encoder: what a label means. Give it for each.",
+    ),
+    option("--encode-share", type=float, help="Encode only the least sure share of requests [1]."),
     option("--priors", callback=_shares, metavar="learned|equal|A=N,..", help="Label priors."),
     option("--class-weights", callback=_shares, metavar="balanced|A=N,..", help="Label weights."),
 ]
@@ -98,5 +129,7 @@ recipe = bundle("recipe", _recipe, [_algorithm, *_FEATURES, *_SETTINGS])
 recipe_without_algorithm = bundle("recipe", _recipe, [*_FEATURES, *_SETTINGS])
 feature_recipe = bundle("recipe", _recipe, _FEATURES)
 """Only the features; `Recipe.feature_settings` gives them."""
+encoder_recipe = bundle("encoder", _recipe, _ENCODER)
+"""Only the encoder: where a saved model's is now, or the one to group texts with."""
 answer_recipe = bundle("recipe", _recipe, [_algorithm, _FEATURES[0], *_ANSWERS])
 """For a command that only reads a model."""

@@ -39,6 +39,7 @@ class AsyncDriver:
         session = self.session
         return not (
             self._queued
+            or session.model.vectors is not None
             or self.in_thread
             or stalls.learning_may_stall(session.model, characters, labels, session.test)
         )
@@ -113,6 +114,8 @@ class AsyncDriver:
 
     def _may_stall(self, step: Step) -> bool:
         model, test = self.session.model, self.session.test
+        if model.vectors is not None:  # any example may make it invert a matrix
+            return step.kind in (Kind.EXAMPLES, Kind.CORRECTIONS)
         if step.kind is Kind.EXAMPLES:
             return stalls.learning_may_stall(model, step.characters, step.labels, test)
         return step.kind is Kind.CORRECTIONS and stalls.correction_may_stall(model, step.characters)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from time import perf_counter
@@ -13,6 +13,7 @@ from streamtext.base.plugins import Plugin
 from streamtext.engine import intake, stalls, streams
 from streamtext.engine.checkpoints import Checkpoints
 from streamtext.engine.driver import AsyncDriver
+from streamtext.engine.encoding import EncodingStage
 from streamtext.engine.pacing import Pacer
 from streamtext.engine.rejections import Handler, Rejections
 from streamtext.engine.tasks import being_cancelled, uninterrupted
@@ -70,6 +71,8 @@ class Engine:
         self.answered = 0
         self.predicted: Counter[Label] = Counter()
         """How often each label was the answer."""
+        self.backlog: Callable[[], int] = lambda: 0
+        """How many examples the source has yet to give. Of very many, a sample is encoded."""
         self._start = model
         self._every_s = snapshot_every_s
         self._test, self._drift = metrics, drift
@@ -89,6 +92,9 @@ class Engine:
         self._session = TrainingSession(model, self._test, self._drift)
         self._session.changed = True  # so that even a new model, or new limits, are saved
         self._driver = AsyncDriver(self._session)
+        self._encoding = None
+        if model.vectors is not None:
+            self._encoding = EncodingStage(model.vectors, lambda: self.backlog())
         self._start = self.model = model
         self.positions = self._session.positions
         if self.checkpoints is not None:
@@ -170,7 +176,7 @@ class Engine:
 
     async def _apply_or_raise(self, batch: Batch) -> None:
         self._require_open()
-        for rejected in (await self._driver.apply(batch, None)).rejected:
+        for rejected in (await self._apply(batch, None)).rejected:
             raise BadRecord(rejected.message, rejected.reason)
 
     async def consume(self, stream: streams.Stream) -> None:
@@ -212,9 +218,26 @@ class Engine:
                 await batches.aclose()
 
     async def apply(self, batch: Batch) -> BatchResult:
-        """Learn a whole batch and move the positions past it, even if cancelled meanwhile."""
+        """Learn a whole batch and move the positions past it, even if cancelled meanwhile.
+
+        Only while a batch with spans is being encoded does a cancellation leave all of it unread.
+        """
         self._require_open()
-        return await self._driver.apply(batch, self.rejections.report)
+        return await self._apply(batch, self.rejections.report)
+
+    def _apply(
+        self, batch: Batch, set_aside: Callable[[Rejected], object] | None
+    ) -> Awaitable[BatchResult]:
+        if (stage := self._encoding) is None:
+            return self._driver.apply(batch, set_aside)
+
+        async def encode_and_apply() -> BatchResult:
+            with stage.vectors.staged(await stage.encode(batch)):
+                self._require_open()  # the last snapshot may have been taken meanwhile
+                return await self._driver.apply(batch, set_aside)
+
+        can_wait = batch.spans and batch.on_applied is None  # its source will give it again
+        return encode_and_apply() if can_wait else uninterrupted(encode_and_apply())
 
     async def check(self, batch: Batch) -> list[Rejected]:
         """What `apply` would set aside. Nothing changes."""
@@ -235,7 +258,10 @@ class Engine:
         if busy or stalls.answer_may_stall(self.model):
             await self._prepare()
         document = text if features is None else (text, features)
-        answer = self._answer(document, explain, top, min_confidence)
+        if self._encoding is None:
+            answer = self._answer(document, explain, top, min_confidence)
+        else:
+            answer = await self._encoded_answer(document, explain, top, min_confidence)
         self.answered += 1
         intake.count_labels([answer], self.predicted)
         return answer
@@ -243,7 +269,18 @@ class Engine:
     async def explain(self, document: Document) -> Prediction:
         """An answer with its explanation, which is not counted as a request."""
         await self._prepare()
-        return self._answer(document, True)
+        if self._encoding is None:
+            return self._answer(document, True)
+        return await self._encoded_answer(document, True, None, None)
+
+    async def _encoded_answer(
+        self, document: Document, explain: bool, top: int | None, min_confidence: float | None
+    ) -> Prediction:
+        assert self._encoding is not None
+        least = self.min_confidence if min_confidence is None else min_confidence
+        return await self._encoding.answer(
+            partial(self.model.answer, document, explain=explain, min_confidence=least, top=top)
+        )
 
     def _answer(
         self,
@@ -272,14 +309,16 @@ class Engine:
 
         while len(answers) < len(texts):
             await self._prepare()
-            started = perf_counter()
-            stop, size = slicing.cut(texts, len(answers), len(texts), self._answering.budget)
-            part = self.model.answer_many(
-                texts[len(answers) : stop], min_confidence=self.min_confidence, on_error=refuse
-            )
+            answer = partial(self.model.answer_many, min_confidence=self.min_confidence)
+            if self._encoding is None:
+                started = perf_counter()
+                stop, size = slicing.cut(texts, len(answers), len(texts), self._answering.budget)
+                part = answer(texts[len(answers) : stop], on_error=refuse)
+                self._answering.spent(started, size)
+            else:
+                part = await self._encoding.answer_some(answer, texts, len(answers), refuse)
             intake.count_labels(part, self.predicted)
             answers += part
-            self._answering.spent(started, size)
         self.answered += len(answers)
         return answers
 

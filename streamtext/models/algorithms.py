@@ -1,9 +1,11 @@
 """The public models."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
+from streamtext.base.plugins import Plugin
 from streamtext.base.scalars import plain
 from streamtext.errors import ConfigError
 from streamtext.models.bayes.naive_bayes import SCORERS, NaiveBayesLearner
@@ -12,6 +14,7 @@ from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner
 from streamtext.models.core.pipeline import Pipeline
+from streamtext.models.encoded import EncodedModel, encoder_of
 from streamtext.models.linear.adagrad import AdaGrad
 from streamtext.models.linear.hinge import Hinge
 from streamtext.models.linear.multilabel import MultiLabelPipeline, OneVsRest
@@ -153,9 +156,20 @@ class LinearSVM(_Linear):
 
 
 class Blend(_Algorithm):
-    """Naive Bayes and logistic regression, in a mix that is learned too. The most accurate."""
+    """Naive Bayes and logistic regression, in a mix that is learned too. The most accurate.
+
+    encoder: also learn on this pretrained model's vectors, which needs far fewer labels. It is a
+        name on the Hugging Face hub, a folder, or a function from texts to vectors.
+    describe: a sentence for each label, to start from until there are examples.
+    encode_share: encode only this share of requests, those that the words are least sure of.
+    encoder_threads: how many threads encode. A snapshot does not keep it.
+    """
 
     algorithm = "blend"
+
+    def __new__(cls, *_: Any, encoder: Any = None, **__: Any) -> "Blend":
+        """With an encoder it is a subclass, so that words alone pay nothing for it."""
+        return super().__new__(EncoderBlend if cls is Blend and encoder is not None else cls)
 
     def __init__(
         self,
@@ -164,10 +178,31 @@ class Blend(_Algorithm):
         alpha: float = 1.5,
         learning_rate: float = 2.0,
         l2: float = 0.07,
+        encoder: Plugin | os.PathLike[str] | None = None,
+        describe: Mapping[Any, str] | None = None,
+        encode_share: float = 1.0,
+        encoder_threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
         own = {"alpha": alpha, "learning_rate": learning_rate, "l2": l2}
+        chosen: dict[str, Any] = {}
+        if isinstance(self, EncodedModel):
+            made = encoder_of(encoder, encoder_threads)
+            options, chosen = self._add_encoder(made, describe, encode_share, options)
+        elif encoder is not None:
+            raise ConfigError("to have an encoder, a subclass must derive from EncoderBlend")
+        elif describe or encode_share != 1 or encoder_threads is not None:
+            raise ConfigError("describe, encode_share and encoder_threads need an encoder")
         super().__init__(counts_and_regression, features, own, options)
+        self.settings = {**self.settings, **chosen}
+
+    def differences(self, state: Mapping[str, Any]) -> list[str]:
+        saved = state["settings"].get("encoder")
+        return super().differences(state) + [f"encoder ({saved} there, none here)"] * bool(saved)
+
+
+class EncoderBlend(EncodedModel, Blend):
+    """What `Blend(encoder=...)` makes."""
 
 
 class MultiLabel(_Linear):

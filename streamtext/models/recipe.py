@@ -7,6 +7,7 @@ from typing import Any
 from streamtext.errors import ConfigError
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.drift.adaptive import DETECTOR, Adaptive
+from streamtext.models.encoded import ENCODER_SETTINGS, encoder_of
 from streamtext.models.model import Model
 from streamtext.text.features import Features
 
@@ -15,7 +16,8 @@ from streamtext.text.features import Features
 class Recipe:
     """The choices that a user has made. The rest are a snapshot's, or else the defaults.
 
-    Among the `settings`, "adapt" is true, false, or the drift detector to adapt with.
+    Among the `settings`, "adapt" is true, false, or the drift detector to adapt with, and an
+    "encoder" implies a blend.
     """
 
     algorithm: str | None = None
@@ -24,13 +26,14 @@ class Recipe:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def with_plugins(self, **plugins: Any) -> "Recipe":
-        """This recipe, with those of the tokenizer, stemmer and detector that are given."""
+        """This recipe, with whichever of tokenizer, stemmer, detector and encoder are given."""
         given = {role: plugin for role, plugin in plugins.items() if plugin is not None}
         adapt = {"adapt": given.pop("detector")} if "detector" in given else {}
+        encoder = {"encoder": given.pop("encoder")} if "encoder" in given else {}
         return replace(
             self,
             feature_changes={**self.feature_changes, **given},
-            settings={**self.settings, **adapt},
+            settings={**self.settings, **adapt, **encoder},
         )
 
     def feature_settings(self, default: Any = "social") -> Features:
@@ -38,14 +41,15 @@ class Recipe:
 
     def build(self) -> Model:
         """A new model."""
-        model = self._build(self.algorithm or "naive-bayes", "social", {})
+        usual = "naive-bayes" if self.settings.keys().isdisjoint(ENCODER_SETTINGS) else "blend"
+        model = self._build(self.algorithm or usual, "social", {})
         detector = self._detector(None)
         return Adaptive(model, detector) if detector else model
 
     def restore(self, state: dict[str, Any], *, convert: bool = False) -> Model:
         """The saved model. A choice that contradicts it is an error, except to `convert` it."""
         saved = state["algorithm"]
-        algorithm = self.algorithm or saved
+        algorithm = self.algorithm or ("blend" if self.settings.get("encoder") else saved)
         same_kind = _lookup(algorithm)[0] is _lookup(saved)[0]
         model = self._build(algorithm, state["features"], state["settings"] if same_kind else {})
         if not (convert and same_kind):
@@ -63,6 +67,10 @@ class Recipe:
         kind, preset = _lookup(algorithm)
         settings = {**saved, **preset, **self.settings}
         settings.pop("adapt", None)
+        if "encoder" in saved and not self.settings.get("encoder"):
+            # A snapshot may be anyone's, so only the caller's own choice starts a download.
+            threads = settings.get("encoder_threads")
+            settings["encoder"] = encoder_of(saved["encoder"], threads, download=False)
         make: Any = kind
         try:
             model: Model = make(self.feature_settings(features), **settings)

@@ -1,0 +1,1 @@
+"""Texts as vectors, and what is learned from them. Its modules need the extra `encoder`."""
