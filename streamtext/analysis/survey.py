@@ -9,12 +9,15 @@ from typing import Any
 
 from streamtext.analysis import language, linguistics
 from streamtext.analysis.cap import MAX_BYTES
+from streamtext.analysis.clusters import Clusters
 from streamtext.analysis.corpus import Corpus, Statistics
 from streamtext.analysis.dispersion import Dispersion
 from streamtext.analysis.entities import MOST_TEXTS, Entities
 from streamtext.analysis.words import is_unspaced, written
+from streamtext.base.plugins import Plugin
 from streamtext.errors import BadRecord, ConfigError
 from streamtext.models.core.label_rule import key_of
+from streamtext.models.encoded import encoder_of
 from streamtext.text.features import Features
 
 Report = dict[str, Any]
@@ -30,7 +33,10 @@ _TOO_MANY = "there are over 1,000 labels; check that the label field is the righ
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
-    """What to count. `words` are those whose dispersion is wanted; by default, common ones."""
+    """What to count. `words` are those whose dispersion is wanted; by default, common ones.
+
+    clusters: into how many groups to sort the texts, by `encoder` if there is one, else by TF-IDF.
+    """
 
     features: Features | str = "social"
     ngrams: int | None = None
@@ -40,9 +46,13 @@ class Survey:
     entity_texts: int = MOST_TEXTS
     pipeline: str = linguistics.PIPELINE
     max_bytes: int = MAX_BYTES
+    clusters: int | None = None
+    encoder: Plugin | None = None
+    encoder_threads: int | None = None
 
     def run(self, examples: Iterable[tuple[str, Any]]) -> Report:
         """The report on a stream of texts, each with a label, a list of labels or None."""
+        clusters = self._clusters()
         stream = iter(examples)
         head = list(_head(stream))
         unit, common = self._preview([text[:_HEAD_CHARACTERS] for text, _ in head])
@@ -64,11 +74,23 @@ class Survey:
                 corpus.add(text, label := None)
             dispersion.advance()
             entities.add(text, label)
+            if clusters is not None:
+                clusters.add(text)
         notes = [
             f"Counted under no label: {count:,} of the texts, since {causes[reason]}."
             for reason, count in unlabelled.items()
         ]
-        return self._report(corpus, unit, dispersion, entities, notes)
+        report = self._report(corpus, unit, dispersion, entities, notes)
+        if clusters is not None:
+            report["clusters"] = clusters.find(unit)
+            report["notes"].append(f"Clusters are of {clusters.extent}.")
+        return report
+
+    def _clusters(self) -> Clusters | None:
+        if self.clusters is None:
+            return None
+        encoder = encoder_of(self.encoder, self.encoder_threads) if self.encoder else None
+        return Clusters(self.clusters, self.features, encoder)
 
     def _preview(self, texts: list[str]) -> tuple[int, list[str]]:
         """How many tokens best stand for a word, and the commonest such words."""

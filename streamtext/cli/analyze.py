@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from streamtext.analysis import entities, linguistics, pages
+from streamtext.analysis.clusters import MOST_GROUPS
 from streamtext.analysis.survey import Report, Survey
 from streamtext.cli import corpus_input, model_options, options, record_options
 from streamtext.cli.options import option
@@ -49,7 +50,14 @@ def _phrases(_: object, __: object, text: str | None) -> list[str]:
     help=f"How many texts to find named entities in [{entities.MOST_TEXTS}].",
 )
 @option("--pipeline", default=linguistics.PIPELINE, help=f"spaCy's [{linguistics.PIPELINE}].")
+@option(
+    "--clusters",
+    type=click.IntRange(2, MOST_GROUPS),
+    metavar="K",
+    help="Sort the texts into K groups, by --encoder or else by TF-IDF.",
+)
 @corpus_input.max_mb
+@model_options.encoder_recipe
 @model_options.feature_recipe
 @record_options.example_files
 @record_options.rejects
@@ -59,6 +67,7 @@ def command(
     html: str | None,
     max_mb: float,
     recipe: Recipe,
+    encoder: Recipe,
     layout: Layout,
     rejects: str | None,
     **settings: Any,
@@ -71,10 +80,13 @@ def command(
         pages.check(html, [file])
     for name in sorted(_FOR_MODELS & recipe.feature_changes.keys()):
         log.warning("--%s has no effect on corpus statistics", name.replace("_", "-"))
+    if encoder.settings and settings["clusters"] is None:
+        log.warning("--encoder has no effect without --clusters")
     survey = Survey(
         features=recipe.feature_settings(),
         ngrams=recipe.feature_changes.get("ngrams"),
         max_bytes=int(max_mb * 1e6),
+        **encoder.settings,
         **settings,
     )
     source = InputFile(file, layout)
@@ -126,6 +138,12 @@ def _summary(report: Report, survey: Survey) -> Iterator[str]:
         yield f"{part['texts']:>9,}  {inert(text_of(part['label'])[:60])}: {words}".rstrip(": ")
     if len(report["labels"]) > _LISTED_LABELS:
         yield f"  and {len(report['labels']) - _LISTED_LABELS:,} more, which --json lists"
+    if report.get("clusters"):
+        yield "\nClusters, with their telling words and typical texts"
+        for group in report["clusters"]:
+            words = ", ".join(inert(row["text"][:40]) for row in group["distinctive"][:8])
+            yield f"{group['texts']:>9,}  {words}".rstrip()
+            yield from (f"{'':13}{inert(' '.join(t.split())[:85])}" for t in group["typical"])
     if report["notes"]:
         yield "\n" + "\n".join(map(inert, report["notes"]))
 
