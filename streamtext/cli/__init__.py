@@ -28,6 +28,7 @@ COMMANDS = {
     "rename-label": "Give a label another name, or merge it into another.",
     "erase": "Remove an id's text from a model and the files beside it.",
     "merge": "Add count models together.",
+    "distill": "Teach what a model with an encoder knows to one without.",
     "export": "Copy a model without the examples that it keeps.",
     "publish": "Feed a Kafka topic from a file.",
     "serve": "Run the service, on Kafka, HTTP or both.",

@@ -6,20 +6,23 @@ import sys
 import click
 
 from streamtext import snapshot
+from streamtext.cli import model_options
 from streamtext.cli.targets import overwrite, require_free
 from streamtext.errors import ConfigError
+from streamtext.models.recipe import Recipe
 
 
 @click.command("export")
 @click.argument("source", metavar="MODEL", type=click.Path(dir_okay=False))
 @click.argument("target", metavar="OUT", type=click.Path(dir_okay=False, allow_dash=True))
 @overwrite
-def command(source: str, target: str, overwrite: bool) -> None:
+@model_options.encoder_recipe
+def command(source: str, target: str, overwrite: bool, encoder: Recipe) -> None:
     """Copy MODEL to OUT, without the examples that it keeps. - is standard output.
 
     The copy gives the same answers. It still holds the words that the model has learned.
     """
-    model = snapshot.load(source)
+    model = snapshot.load(source, recipe=encoder)
     if target == "-":
         sys.stdout.buffer.write(model.to_bytes(sample=False))
         return

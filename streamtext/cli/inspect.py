@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 from streamtext import snapshot
+from streamtext.cli import model_options
 from streamtext.cli.options import as_json, option
 from streamtext.cli.terminal import inert
 from streamtext.jobs import summary
+from streamtext.models.recipe import Recipe
 from streamtext.text.features import PRESETS
 
 _LISTED_WORDS = 5
@@ -21,9 +23,10 @@ _LABEL_WIDTH = 30
 @option("--top", type=click.IntRange(0), default=10, help="Telling features for each label [10].")
 @option("--digest", is_flag=True, help="Add a digest of the counts, to compare replicas by.")
 @as_json
-def command(path: str, top: int, digest: bool, as_json: bool) -> None:
+@model_options.encoder_recipe
+def command(path: str, top: int, digest: bool, as_json: bool, encoder: Recipe) -> None:
     """Show what MODEL has learned, with its settings and how far it has read."""
-    model = snapshot.load(path)
+    model = snapshot.load(path, recipe=encoder)
     found = summary.summarise(model, top)
     if digest:
         found["digest"] = summary.digest(model)

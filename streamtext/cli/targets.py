@@ -25,12 +25,12 @@ def require_free(path: str, overwrite: bool, remedy: str = "choose another path"
 
 
 @contextmanager
-def correcting(path: str) -> Iterator[Model]:
+def correcting(path: str, recipe: Recipe) -> Iterator[Model]:
     """The saved model, which is saved again only if the block ends well."""
     if not os.path.exists(path):
         raise SnapshotError(f"there is no model at {path}")
     with SnapshotFile(path) as file:
-        model = resume(file, Recipe())
+        model = resume(file, recipe)
         yield model
         model.save_to(file)
 

@@ -2,13 +2,14 @@
 
 import click
 
-from streamtext.cli import record_options
+from streamtext.cli import model_options, record_options
 from streamtext.cli.options import model_path, option
 from streamtext.cli.progress import file_progress
 from streamtext.cli.targets import correcting, describe_model, setting_aside, warn_if_inexact
 from streamtext.cli.terminal import counted
 from streamtext.errors import SourceError
 from streamtext.jobs.unlearn import FileCorrection
+from streamtext.models.recipe import Recipe
 from streamtext.records import InputFile, Layout
 
 
@@ -26,6 +27,7 @@ from streamtext.records import InputFile, Layout
 @option("--again", is_flag=True, help="Go ahead even if this was done with the file before.")
 @record_options.rejects
 @record_options.example_files
+@model_options.encoder_recipe
 def command(
     files: tuple[str, ...],
     path: str,
@@ -34,6 +36,7 @@ def command(
     again: bool,
     rejects: str | None,
     layout: Layout,
+    encoder: Recipe,
 ) -> None:
     """Take the examples in each FILE back from a model, or change their labels.
 
@@ -42,7 +45,7 @@ def command(
     if to is not None and to_field is not None:
         raise click.UsageError("Give --to or --to-field, not both.")
     with (
-        correcting(path) as model,
+        correcting(path, encoder) as model,
         setting_aside(rejects, [path, *files]) as tally,
         file_progress("correcting", files) as advance,
     ):

@@ -7,17 +7,18 @@ from streamtext import snapshot
 from streamtext.errors import BadRecord, ConfigError, SourceError
 from streamtext.jobs.learn_files import SHUFFLE
 from streamtext.models.model import InexactWarning, Model
+from streamtext.models.recipe import Recipe
 from streamtext.records.files.identity import overlap
 from streamtext.snapshot import Positions
 from streamtext.stream.waiting import WaitingCorrections
 
 
-def merged(paths: Sequence[str]) -> Model:
+def merged(paths: Sequence[str], recipe: Recipe | None = None) -> Model:
     """The first model, with the others added. Only two are in memory at a time."""
-    total = _load(paths[0])
+    total = _load(paths[0], recipe)
     seen = {total.checksum: paths[0]}
     for index, path in enumerate(paths[1:], 1):
-        model = _load(path)
+        model = _load(path, recipe)
         try:
             if model.checksum in seen:
                 raise SourceError(f"it is the same as {seen[model.checksum]}, so would count twice")
@@ -33,9 +34,9 @@ def merged(paths: Sequence[str]) -> Model:
     return total
 
 
-def _load(path: str) -> Model:
-    model = snapshot.load(path)
-    if not model.additive:
+def _load(path: str, recipe: Recipe | None) -> Model:
+    model = snapshot.load(path, recipe=recipe)
+    if not (model.additive or model.mergeable):
         raise ConfigError(
             f"{path} is a {model.algorithm} model; only the naive Bayes models can be merged"
         )

@@ -49,6 +49,10 @@ class Model(Classifier):
     algorithm: str
     additive = False
     """Whether the model is a sum of its examples: order-free, able to merge, exact to correct."""
+    mergeable = False
+    """Whether it can merge though it is not `additive`."""
+    vectors: Any = None
+    """With an encoder, the `Vectors` that texts pass through before the model's lock is taken."""
     detector: Plugin | None = None
     """What an adaptive model notices drift with."""
     challenger: "Model | None" = None
@@ -69,10 +73,15 @@ class Model(Classifier):
         )
         self._scoring = True
 
+    @property
+    def arguments(self) -> Mapping[str, Any]:
+        """The keywords that make a model like this one."""
+        return self.settings
+
     def clone(self) -> Self:
         """An empty model with the same settings."""
         make: Callable[..., Self] = type(self)
-        return make(self.features, **self.settings)
+        return make(self.features, **self.arguments)
 
     @property
     def examples(self) -> int:
@@ -253,8 +262,10 @@ class Model(Classifier):
 
     def merge(self, other: "Model") -> None:
         """Add another count model's examples and source positions, which must not overlap."""
-        if not (self.additive and other.additive):
-            raise ConfigError("only the naive Bayes models can be merged")
+        if not all(model.additive or model.mergeable for model in (self, other)):
+            raise ConfigError(
+                "only the naive Bayes models can be merged, and those with an encoder"
+            )
         state = other.state()
         if differences := self.differences(state):
             raise ConfigError(f"the models differ in {'; '.join(differences)}")
@@ -343,7 +354,7 @@ class Model(Classifier):
         return b"".join(document.Encoding(self.state(sample=sample)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self.settings), (self.features,), self.to_bytes()
+        return partial(type(self), **self.arguments), (self.features,), self.to_bytes()
 
     def __setstate__(self, snapshot: bytes) -> None:
         state = document.decode(snapshot, "the pickled model")

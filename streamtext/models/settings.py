@@ -14,7 +14,9 @@ Shares = str | Mapping[Any, float]
 MIN_WEIGHT, MAX_WEIGHT = 1e-6, 1e9
 """Of an example."""
 
-ADJUSTABLE = frozenset({"max_bytes", "max_labels", "priors", "class_weights"})
+ADJUSTABLE = frozenset(
+    {"max_bytes", "max_labels", "priors", "class_weights", "describe", "encode_share"}
+)
 """These may differ from a snapshot's, since they do not change what its numbers mean."""
 
 

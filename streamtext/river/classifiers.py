@@ -32,7 +32,7 @@ class _Adapter(base.Estimator):
         if model.algorithm != cls._algorithm:
             raise ConfigError(f"{cls.__name__} cannot wrap a {model.algorithm} model")
         adapt = {"adapt": model.detector} if model.detector else {}
-        estimator = cls(model.features, on, **model.settings, **adapt)
+        estimator = cls(model.features, on, **model.arguments, **adapt)
         estimator.model = model
         return estimator
 

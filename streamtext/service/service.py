@@ -170,6 +170,7 @@ class Service:
         """What is put on the stack is undone in reverse: HTTP, work, snapshot, connections."""
         connections = await stack.enter_async_context(AsyncExitStack())
         self._feed = feed = await self._open(stack, connections)
+        self.engine.backlog = feed.lag
         work = asyncio.create_task(
             together(feed.run(), self._answer(feed.caught_up), self._report())
         )

@@ -109,5 +109,7 @@ class Ensemble(Learner):
 
     def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
         for name, member in zip(self.names, self.members, strict=True):
+            if self.labels.total_examples and member is not self.counter:
+                continue  # a merge: only counts add up
             # In version 1 the members' keys stand side by side in the model's own state.
             member.add_state(state["members"][name] if "members" in state else state, ids, labels)

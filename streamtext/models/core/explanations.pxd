@@ -4,8 +4,8 @@ from streamtext.models.core.learner cimport Scores
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 
-@cython.locals(effects=Scores, vector=Vector, best=Py_ssize_t, second=Py_ssize_t, c=Py_ssize_t, i=Py_ssize_t, amount=double)
-cpdef list contributions(Pipeline pipeline)
+@cython.locals(effects=Scores, vector=Vector, c=Py_ssize_t, i=Py_ssize_t, amount=double)
+cpdef list contributions(Pipeline pipeline, Py_ssize_t best=*, Py_ssize_t second=*)
 
 @cython.locals(effects=Scores, feature=Py_ssize_t, best=Py_ssize_t, second=Py_ssize_t, margin=double, heap=list, floors=Scores)
 cpdef void collect_telling(Pipeline pipeline, Py_ssize_t start, Py_ssize_t stop, list heaps, Py_ssize_t most)

@@ -8,15 +8,17 @@ from streamtext.models.core.learner import Scores
 from streamtext.models.core.pipeline import Pipeline
 
 
-def contributions(pipeline: Pipeline) -> list[tuple[str, float]]:
+def contributions(pipeline: Pipeline, best: int = -1, second: int = -1) -> list[tuple[str, float]]:
     """What each feature added to the last answer's log odds against its runner-up.
 
-    For a multi-label model: to the log odds of its likeliest label.
+    For a multi-label model: to the log odds of its likeliest label. `best` and `second` choose
+    two other labels.
     """
     if pipeline.labels.count < 2 - pipeline.multi or not pipeline.known:
         return []
-    best = pipeline.logits.argmax(pipeline.labels.count)
-    second = _runner_up(pipeline.logits, pipeline.labels.count, best)
+    if best < 0:
+        best = pipeline.logits.argmax(pipeline.labels.count)
+        second = _runner_up(pipeline.logits, pipeline.labels.count, best)
     effects = Scores(pipeline.labels.count)
     vector = pipeline.scanner.vector
     totals: dict[int, float] = {}

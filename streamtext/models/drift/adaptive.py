@@ -39,6 +39,8 @@ class Adaptive(Model):
     def __init__(self, model: Model, detector: Plugin = DETECTOR, *, lazy: bool = False) -> None:
         if not isinstance(model, Model) or isinstance(model, Adaptive):
             raise ConfigError(f"expected a plain model to adapt, not {type(model).__name__}")
+        if model.vectors is not None:
+            raise ConfigError("a model with an encoder cannot adapt; a drift alarm works with it")
         if not (isinstance(detector, str) or callable(detector)):
             raise ConfigError("the detector must be a plugin's name, or a function that makes one")
         super().__init__(model._pipeline, model.settings)
