@@ -74,9 +74,14 @@ async def _main(
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         with contextlib.suppress(asyncio.CancelledError):
-            async with web.serving(web.Direct(engine), settings) as url:
+            backend = web.Direct(engine)
+            async with web.serving(backend, settings) as url:
                 click.echo(f"The live page is at {url}\n")
                 await _show(engine, file, layout, rate)
+                backend.notice = (
+                    "The demo has streamed all of its examples, so the charts are at rest. "
+                    "You can still try texts and teach labels."
+                )
                 click.echo(f"\nStill serving at {url}; Ctrl-C ends it.")
                 await asyncio.Event().wait()
 

@@ -160,7 +160,9 @@ class Database:
     def latest(self, count: int) -> list[Post]:
         """The newest first."""
         newest = "SELECT number FROM posts ORDER BY time DESC, number DESC LIMIT ?"
-        return self._posts(f"number IN ({newest})", count)[::-1]
+        return self._posts(f"number IN ({newest}) AND length(post) < {_LONGEST_LISTED}", count)[
+            ::-1
+        ]
 
     def _posts(self, condition: str, value: object) -> list[Post]:
         rows = self._rows(

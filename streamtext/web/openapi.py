@@ -4,6 +4,8 @@ from typing import Any
 
 from streamtext.models.settings import MIN_WEIGHT
 from streamtext.records import Layout
+from streamtext.remembered import review
+from streamtext.stream.batch import ACTIONS
 from streamtext.text.documents import MAX_TEXT
 from streamtext.version import VERSION
 from streamtext.web.bodies import MOST_MESSAGES
@@ -36,6 +38,14 @@ def describe(layout: Layout, requests: Layout) -> Schema:
     )
     model = _operation("model", "What the model has learned, and how well it does.")
     model["responses"]["200"] = _response("The figures.", _named("Model"))
+    listing = _operation("review", "Remembered posts that are worth labelling.")
+    count = {"type": "integer", "minimum": 1, "maximum": review.MOST, "default": 20}
+    listing["parameters"] = [{"name": "n", "in": "query", "schema": count}]
+    listing["responses"] |= {
+        "200": _response("The posts.", {"type": "array", "items": _named("Post")}),
+        "400": _response("n is out of range."),
+        "409": _response("The service was started without --remember."),
+    }
     metrics = _operation("metrics", "Prometheus metrics.")
     metrics["responses"]["200"] = {"description": "Text in Prometheus's format."}
     open_to_all = {"security": [], "responses": probe}
@@ -46,6 +56,7 @@ def describe(layout: Layout, requests: Layout) -> Schema:
         "paths": {
             "/predict": {"post": predict},
             "/learn": {"post": learn},
+            "/review": {"get": listing},
             "/model": {"get": model},
             "/metrics": {"get": metrics},
             "/healthz": {"get": _operation("healthz", "Are the workers alive?") | open_to_all},
@@ -73,8 +84,11 @@ def _messages(layout: Layout, requests: Layout) -> Schema:
             "minimum": MIN_WEIGHT,
             "maximum": layout.max_weight,
         },
-        layout.action_field or "action": {"enum": ["learn", "unlearn", "relabel", "drop_label"]},
-        "old_label": _of(_LABEL, "For relabel."),
+        layout.action_field or "action": {"enum": list(ACTIONS)},
+        "old_label": _of(_LABEL, "For relabel and rename_label."),
+        "id": _of(
+            ["string", "integer"], "With --by-id, an id's last label wins; it may then lack a text."
+        ),
     }
     request = {
         requests.id_field: {"description": "Any value; the reply repeats it."},
@@ -120,6 +134,14 @@ def _replies() -> Schema:
         "version": _of("string"),
     }
     learned = {"learned": _of("integer"), "skipped": _of("integer", "Left out by the label map.")}
+    learned["waiting"] = _of("integer", "Passed on to the label topic, for want of their texts.")
+    post = {
+        "id": _of("string"),
+        "text": _of("string"),
+        "label": _of([*_LABEL, "array", "null"], "The model's answer now."),
+        "probability": _of("number"),
+        "picked": {"enum": ["random", "unsure"]},
+    }
     error = {
         "id": {},
         "error": _of("string"),
@@ -129,6 +151,7 @@ def _replies() -> Schema:
     return {
         "Reply": _object(answer | sometimes, *answer),
         "Learned": _object(learned, "learned"),
+        "Post": _object(post, *post),
         "Model": _object(model, *model),
         "Error": _object(error, "error"),
     }

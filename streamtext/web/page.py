@@ -9,8 +9,12 @@ from aiohttp import web
 
 from streamtext.errors import BadRecord
 from streamtext.models.core.label_rule import text_of
+from streamtext.records import by_id
+from streamtext.records.labelling import DROPPED
+from streamtext.stream.batch import Correction
+from streamtext.text import documents
 from streamtext.web.api import Api, reply
-from streamtext.web.backend import Backend
+from streamtext.web.backend import Backend, Direct
 from streamtext.web.colouring import coloured
 from streamtext.web.guards import Guard, Refusal
 from streamtext.web.history import History
@@ -27,6 +31,8 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 _CHANCES = 5
+_LATEST = 8
+_LATEST_CHARACTERS = 300
 _WORDS_REST = 20  # the vocabulary is walked for at most one part in so many of the time
 
 
@@ -74,7 +80,7 @@ class Page:
             after = float(request.query.get("after", 0))
         except ValueError:
             raise Refusal(400, "after must be a number of seconds") from None
-        engine = self._backend.engine
+        engine, latest = self._backend.engine, await self._latest()
         await engine.ready()
         return reply(
             {
@@ -82,6 +88,9 @@ class Page:
                 "examples": engine.model.examples,
                 "features": engine.model.feature_count,
                 "labels": list(map(text_of, engine.model.labels)),
+                "counts": list(engine.model.labels.values()),
+                "latest": latest,
+                "notice": self._backend.notice if isinstance(self._backend, Direct) else None,
                 "rejected": engine.rejections.by_reason.total(),
                 "ready": self._backend.ready,
                 "problem": self._backend.problem(),
@@ -89,6 +98,19 @@ class Page:
                 "confusion": self._confusion(),
             }
         )
+
+    async def _latest(self) -> list[dict[str, Any]] | None:
+        """None if no texts are kept."""
+        if (posts := self._backend.remembered) is None:
+            return None
+        return [
+            {
+                "text": documents.text_of(post.document)[:_LATEST_CHARACTERS],
+                "label": post.answer and _named(post.answer.label),
+                "probability": post.answer and post.answer.probability,
+            }
+            for post in await posts.call(posts.database.latest, _LATEST)
+        ]
 
     def _confusion(self) -> dict[str, Any] | None:
         """The latest examples' matrix as (truth, choice, count) cells; None for multi-label."""
@@ -120,7 +142,7 @@ class Page:
 
     async def explain(self, request: web.Request) -> web.Response:
         """Leaves the engine's counts alone: the page asks again whenever the model changes."""
-        (text,) = await self._fields(request, "text")
+        text = (await self._message(request, "text"))["text"]
         engine = self._backend.engine
         with self._api.budget.holding(len(text)):
             async with self._colouring:
@@ -149,14 +171,31 @@ class Page:
         )
 
     async def teach(self, request: web.Request) -> web.Response:
-        text, label = await self._fields(request, "text", "label")
-        return await self._api.teach(self._backend.layout.compose(text, label), len(text))
+        """By id, whatever the layout. A remembered post needs no text."""
+        message = await self._message(request, "id", "label")
+        try:
+            label = self._api.examples.labelling.apply(message["label"])
+        except BadRecord as error:
+            raise Refusal(422, str(error)) from None
+        if label is DROPPED:
+            raise Refusal(422, "the label map leaves this label out")
+        text = message.get("text")
+        teaching = Correction("label", text, label, id=message["id"])
+        return await self._api.teach(by_id.message_of(teaching), len(str(text)))
 
-    async def _fields(self, request: web.Request, *names: str) -> list[str]:
+    async def forget(self, request: web.Request) -> web.Response:
+        named = (await self._message(request, "id"))["id"]
+        return await self._api.teach(by_id.message_of(Correction("forget", id=named)), len(named))
+
+    async def _message(self, request: web.Request, *names: str) -> dict[str, Any]:
         message, _ = await self._api.read(request)
         if isinstance(message, dict) and all(isinstance(message.get(n), str) for n in names):
-            return [message[name] for name in names]
+            return message
         raise Refusal(422, f"expected an object with the strings {' and '.join(names)}")
+
+
+def _named(label: Any) -> str:
+    return ", ".join(map(text_of, label)) if isinstance(label, list) else text_of(label)
 
 
 def _without_echoes(words: list[tuple[str, float]]) -> list[tuple[str, float]]:

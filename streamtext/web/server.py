@@ -63,6 +63,7 @@ class Server:
                 web.get("/page/words", self._guarded(page.words)),
                 web.post("/page/explain", self._guarded(page.explain)),
                 web.post("/page/teach", self._guarded(page.teach)),
+                web.post("/page/forget", self._guarded(page.forget)),
                 # These tell nothing of the model, so they are open to all.
                 web.get("/healthz", self._healthy),
                 web.get("/readyz", self._ready),

@@ -170,7 +170,7 @@ async def test_other_kinds_of_model(start):
 async def test_the_services_field_names_apply(start):
     server = await start(layout=Layout(text_field="post.body", label_field="mood"))
     await server.post("/learn", {"post": {"body": "rain"}, "mood": "low"})
-    await server.post("/page/teach", {"text": "sun", "label": "high"})
+    await server.post("/page/teach", {"id": "1", "text": "sun", "label": "high"})
     assert (await server.post("/predict", {"post": {"body": "sun"}}))[1]["label"] == "high"
     assert server.engine.model.labels == {"low": 1, "high": 1}
 

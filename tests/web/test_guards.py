@@ -10,10 +10,10 @@ from streamtext.cli import logs
 from streamtext.errors import ConfigError
 from streamtext.web import Direct, WebSettings, bodies, serving
 
-GOOD = {"text": "hush", "label": "secret"}
+GOOD = {"text": "hush", "id": "1", "label": "secret"}
 JSON = {"Content-Type": "application/json"}
 READ = ["/", "/model", "/metrics", "/openapi.json", "/page/state", "/page/words"]
-WRITE = ["/predict", "/learn", "/page/explain", "/page/teach"]
+WRITE = ["/predict", "/learn", "/page/explain", "/page/teach", "/page/forget"]
 
 
 async def statuses(server, **headers):

@@ -32,11 +32,17 @@ async def test_teaching_a_label_changes_the_answer(start):
         await teach(page, "the trains are late", "negative")
         await expect(answer).to_have_text("negative")
         await expect(page.locator("mark:not(.against)", has_text="late")).to_be_visible()
-        await page.locator("#choices button", has_text="negative").click()
+        await page.fill("#text", "late again")
+        await page.locator("#choices button", has_text="negative").dblclick()
         await expect(page.locator("#summary")).to_contain_text("3 examples")
         await expect(page.locator("#words")).to_contain_text("lovely")
         await expect(page.locator("#matrix td")).to_have_count(4)
         assert server.engine.model.labels == {"positive": 1, "negative": 2}
+        await teach(page, "late again", "positive")
+        assert server.engine.model.labels == {"positive": 2, "negative": 1}
+        await page.click("#undo")
+        await expect(page.locator("#taught")).to_have_text("Took back positive.")
+        assert server.engine.model.labels == {"positive": 1, "negative": 1}
         assert page.problems == []
         assert all(url.startswith(f"{server.url}/") for url in page.requested)
 
@@ -48,8 +54,9 @@ async def test_markup_stays_inert_even_without_the_policy(start):
     assert "default-src 'none'" in policy and "unsafe" not in policy
     async with open_page(server.url, bypass_csp=True) as page:
         await teach(page, "plain", "__proto__")
-        for _ in range(2):
-            await teach(page, MARKUP, MARKUP)
+        for text in (f"{MARKUP}\n", MARKUP):
+            await teach(page, text, MARKUP)
+            await expect(page.locator("#undo")).to_be_visible()
         await server.post("/predict", [MARKUP, "plain"])
         for part in ("#answer", "#coloured", "#chances", "#choices", "#matrix", "#mix", "#words"):
             await expect(page.locator(part)).to_contain_text(MARKUP)
@@ -82,13 +89,44 @@ async def test_many_long_labels_and_drift_fit_a_dark_phone(start):
         await page.fill("#text", "c3x1 c3x2 " + "w" * 300)
         await expect(page.locator("#choices button")).to_have_count(5)
         await expect(page.locator("#words h3")).to_have_count(77)
-        await expect(page.locator("#matrix canvas")).to_be_visible()
+        await expect(page.locator("#by-label li")).to_have_count(77)
+        await expect(page.locator("#by-label li").first).to_contain_text(" of ")
+        offered = await page.locator("#choices button").all_text_contents()
+        await page.locator("#choices button").last.focus()
+        await page.keyboard.press("Enter")
+        await expect(page.locator("#summary")).to_contain_text("3,901 examples")
+        assert await page.locator("#choices button").all_text_contents() == offered
+        await expect(page.locator("#choices button").last).to_be_focused()
         await expect(page.locator("#accuracy .drift").first).to_be_attached()
         await expect(page.locator("#mix .key")).to_have_count(4)
         assert not await overflows(page)
         await page.fill("#filter", "label_76")
         await expect(page.locator("#words h3")).to_have_count(1)
         assert page.problems == []
+
+
+async def test_a_lost_reply_and_a_frozen_service(start):
+    model = NaiveBayes()
+    model.learn_many(["sun", "rain"], ["good", "bad"])
+    server = await start(model)
+    async with open_page(server.url) as page:
+        await expect(page.locator("#matrix")).to_contain_text("learned without a test")
+
+        async def lose_reply(route):
+            await route.fetch()
+            await route.abort()
+
+        await page.route("**/page/teach", lose_reply, times=1)
+        await teach(page, "snow", "bad")
+        assert model.labels == {"good": 1, "bad": 2}
+        await expect(page.locator("#answer")).to_have_text("bad")
+        held = []
+        await page.route("**/page/*", lambda route: held.append(route))
+        await page.fill("#text", "sun")
+        await expect(page.locator("#result")).to_be_hidden()
+        await expect(page.locator("#status")).to_have_text("Not responding", timeout=15_000)
+        await page.unroute_all(behavior="ignoreErrors")
+        await expect(page.locator("#answer")).to_have_text("good")
 
 
 async def test_another_sites_page_can_neither_teach_nor_read(start):

@@ -77,7 +77,8 @@ class Backfill:
                     committed = await admin.list_consumer_group_offsets(
                         self._names.group_name, partitions=parts
                     )
-                passed = {part: max(committed[part][0], starts[part]) for part in parts}
+                # A coordinator that is still loading lists no partition.
+                passed = {p: max(committed.get(p, [-1])[0], starts[p]) for p in parts}
                 passed = ends if owned is None else passed
                 await self._posts.written()
                 gaps = [

@@ -14,29 +14,32 @@ function card(id, figure, unit, keys) {
 
 function lines(id, frame, history, series, figure, unit) {
   const box = card(id, figure, unit, series.map(([label], place) => [label, COLOURS[place]]));
-  const high = ceiling(Math.max(...series.flatMap(([, read]) => history.map(read))));
+  const high = ceiling(Math.max(...series.flatMap(([, read]) => history.map((point) => read(point) ?? 0))));
   const plot = new Plot(box, { ...frame, high, format: short, title: `${id} over time` });
   series.forEach(([, read], place) =>
-    plot.line(history.map((point) => [point.time, read(point)]), COLOURS[place]));
+    plot.line(history.map((point) => [point.time, read(point)]), COLOURS[place], place > 0));
 }
 
 function throughput(frame, history) {
   const series = [["learned", (point) => point.learned], ["answered", (point) => point.answered]];
   const { learned, answered } = history.at(-1);
-  lines("throughput", frame, history, series, short(learned + answered), "texts a second");
+  const [figure, verb] = answered >= learned ? [answered, "answered"] : [learned, "learned"];
+  lines("throughput", frame, history, series, short(figure), `${verb} a second`);
 }
 
 function lag(frame, history) {
   const latest = history.at(-1).lag;
-  const series = Object.keys(latest).map((topic) => [topic, (point) => point.lag[topic] ?? 0]);
+  const topics = [...new Set(history.flatMap((point) => Object.keys(point.lag)))];
+  const series = topics.map((topic) => [topic, (point) => point.lag[topic]]);
+  const known = topics.length && topics.every((topic) => typeof latest[topic] === "number");
   const total = Object.values(latest).reduce((a, b) => a + b, 0);
-  lines("lag", frame, history, series, short(total), "messages behind");
+  lines("lag", frame, history, series, known ? short(total) : "unknown", known ? "messages behind" : "");
 }
 
-function accuracy(frame, history) {
+function accuracy(frame, history, _, untested) {
   const points = history.filter((p) => p.accuracy !== null).map((p) => [p.time, p.accuracy]);
   if (!points.length) {
-    return card("accuracy", "–", "", []).replaceChildren(empty("Appears as examples arrive."));
+    return card("accuracy", "–", "", []).replaceChildren(empty(untested));
   }
   const alarms = history.filter((point) => point.alarms);
   const keys = [["tested before learning", COLOURS[0]]];
@@ -62,7 +65,7 @@ function mix(frame, history, labels) {
   const ranked = [...counts.keys()].filter((label) => label !== null)
     .sort((a, b) => counts.get(b) - counts.get(a));
   if (!ranked.length) {
-    return card("mix", "–", "", []).replaceChildren(empty("Appears as texts are answered."));
+    return card("mix", "–", "", []).replaceChildren(empty("No text has been answered lately."));
   }
   const shown = labels.length > COLOURS.length
     ? ranked.slice(0, 4).sort().map((label, place) => [label, COLOURS[place]])
@@ -85,10 +88,10 @@ function mix(frame, history, labels) {
   for (const block of blocks) plot.block(...block);
 }
 
-export function drawCharts(history, labels) {
+export function drawCharts(history, labels, untested) {
   if (!history.length) return;
   const now = history.at(-1).time;
   const span = SPANS_S.find((seconds) => seconds >= now - history[0].time) ?? SPANS_S.at(-1);
   const visible = history.filter((point) => point.time >= now - span);
-  for (const draw of [throughput, accuracy, lag, mix]) draw({ now, span }, visible, labels);
+  for (const draw of [throughput, accuracy, lag, mix]) draw({ now, span }, visible, labels, untested);
 }

@@ -12,16 +12,16 @@ export class Refused extends Error {
 export const hasToken = () => sessionStorage.getItem(KEPT) !== null;
 export const keepToken = (token) => sessionStorage.setItem(KEPT, token.trim());
 
-export async function call(path, message) {
-  const request = { headers: {}, signal: AbortSignal.timeout(60_000) };
+export async function call(path, message, timeoutMs = 60_000) {
+  const request = { headers: {}, signal: AbortSignal.timeout(timeoutMs) };
   if (hasToken()) request.headers.Authorization = `Bearer ${sessionStorage.getItem(KEPT)}`;
   if (message !== undefined) {
     request.method = "POST";
     request.headers["Content-Type"] = "application/json";
     request.body = JSON.stringify(message);
   }
-  const response = await fetch(`page/${path}`, request);
+  const response = await fetch(path, request);
+  if (response.ok) return response.json();
   const reply = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Refused(response.status, reply.error);
-  return reply;
+  throw new Refused(response.status, reply.error);
 }

@@ -1,14 +1,15 @@
-// The confusion matrix: a table for a few labels; for many, a picture and the commonest mistakes.
+// The confusion matrix: a table for a few labels; for many, a list with each label's mistakes.
 
-import { empty, find, make, name, short, tint, whole } from "./dom.js";
+import { empty, find, make, name, percent, short, tint, whole } from "./dom.js";
 
 const MOST_IN_A_TABLE = 8;
-const MISTAKES = 6;
+const MISTAKES = 3;
+let shown = "";
 
 function table(labels, cells, totals) {
   const counts = labels.map(() => labels.map(() => 0));
   for (const [truth, choice, count] of cells) counts[truth][choice] = count;
-  const heading = (label, scope) => Object.assign(name(label, "th"), { scope });
+  const heading = (label, scope) => make("th", { scope }, make("bdi", {}, label));
   const row = (label, truth) => make("tr", {}, heading(label, "row"),
     ...counts[truth].map((count, choice) => tint(
       make("td", { title: whole(count) }, short(count)),
@@ -19,41 +20,36 @@ function table(labels, cells, totals) {
     make("tbody", {}, ...labels.map(row)));
 }
 
-function picture(labels, cells, totals) {
-  const canvas = make("canvas", { width: labels.length, height: labels.length, role: "img" });
-  canvas.ariaLabel = "The confusion matrix as a picture";
-  const pen = canvas.getContext("2d");
-  const style = getComputedStyle(document.documentElement);
-  const [right, wrong] = ["--c0", "--c1"].map((colour) => style.getPropertyValue(colour));
+function list(labels, cells, totals) {
+  const rows = labels.map((label, truth) => ({ label, total: totals[truth], right: 0, wrong: [] }));
   for (const [truth, choice, count] of cells) {
-    pen.fillStyle = truth === choice ? right : wrong;
-    pen.globalAlpha = Math.sqrt(count / totals[truth]);
-    pen.fillRect(choice, truth, 1, 1);
+    if (truth === choice) rows[truth].right = count;
+    else rows[truth].wrong.push([labels[choice], count]);
   }
-  canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
-    const at = (offset) => labels[Math.floor((offset / canvas.offsetWidth) * labels.length)];
-    canvas.title = `${at(offsetY)} → ${at(offsetX)}`;
-  });
-  return canvas;
+  const item = ({ label, total, right, wrong }) => make("li", {},
+    make("p", {}, name(label), make("span", {}, `${whole(right)} of ${whole(total)}`)),
+    tint(make("div", { className: "bar", title: percent(right / total) }), "var(--c0)", right / total),
+    ...wrong.sort((a, b) => b[1] - a[1]).slice(0, MISTAKES).map(([choice, count]) =>
+      make("p", { className: "note" }, make("span", {}, "→ ", name(choice)), make("span", {}, whole(count)))));
+  return rows.filter((row) => row.total)
+    .sort((a, b) => b.total - b.right - (a.total - a.right)).map(item);
 }
 
-function mistakes(labels, cells) {
-  const worst = cells.filter(([truth, choice]) => truth !== choice).sort((a, b) => b[2] - a[2]);
-  return make("div", { className: "mistakes" }, ...worst.slice(0, MISTAKES).flatMap(
-    ([truth, choice, count]) => [
-      name(labels[truth]), make("span", {}, "→"), name(labels[choice]), make("span", {}, short(count)),
-    ]));
-}
-
-export function drawConfusion(confusion) {
-  if (!confusion) return find("#matrix").replaceChildren(empty("A multi-label model has none."));
-  const { labels, cells } = confusion;
-  if (!cells.length) return find("#matrix").replaceChildren(empty("Appears as examples arrive."));
+// `untested` says why there is none yet.
+export function drawConfusion(confusion, untested) {
+  if (shown === JSON.stringify([confusion, untested])) return;
+  shown = JSON.stringify([confusion, untested]);
+  const { labels = [], cells = [] } = confusion ?? {};
+  const many = labels.length > MOST_IN_A_TABLE && cells.length > 0;
   const totals = labels.map(() => 0);
   for (const [truth, , count] of cells) totals[truth] += count;
-  const note = make("p", { className: "note" },
-    "Of the latest examples. Rows are the right label, columns the model's answer.");
-  find("#matrix").replaceChildren(...(labels.length <= MOST_IN_A_TABLE
-    ? [table(labels, cells, totals), note]
-    : [picture(labels, cells, totals), note, mistakes(labels, cells)]));
+  // The list's own element stays, so that it keeps the focus and its scrolling.
+  find("#by-label").hidden = !many;
+  find("#by-label").replaceChildren(...(many ? list(labels, cells, totals) : []));
+  const note = (text) => make("p", { className: "note" }, `Of the latest examples. ${text}`);
+  find("#matrix").replaceChildren(...(
+    !confusion ? [empty("A multi-label model has none.")]
+    : !cells.length ? [empty(untested)]
+    : many ? [note("How often each label was found, and what it was taken for; the most missed first.")]
+    : [table(labels, cells, totals), note("Rows are the right label, columns the model's answer.")]));
 }

@@ -14,11 +14,16 @@ export function tint(element, colour, strength = 1) {
   return element;
 }
 
-// A label, cut short where it does not fit.
+// A label. A long one wraps, since names that are cut short look alike.
 export const name = (label, tag = "bdi") => make(tag, { className: "name", title: label }, label);
 export const key = (label, colour, tag = "bdi") =>
   tint(make(tag, { className: "key", title: label }, label), colour);
 export const empty = (message) => make("p", { className: "empty" }, message);
+
+export function tell(note, message, bad = false) {
+  note.textContent = message;
+  note.classList.toggle("bad", bad);
+}
 
 export const COLOURS = Array.from({ length: 7 }, (_, place) => `var(--c${place})`);
 export const REST = "var(--rest)";

@@ -4,15 +4,19 @@ import { drawCharts } from "./charts.js";
 import { call, hasToken, keepToken } from "./client.js";
 import { drawConfusion } from "./confusion.js";
 import { counted, find } from "./dom.js";
+import { drawLatest } from "./latest.js";
+import { refill, setReviewLabels } from "./review.js";
 import { ask, setLabels } from "./trial.js";
 import { drawWords } from "./words.js";
 
 const EVERY_MS = 1000;
+const PATIENCE_MS = 3000;
 const POINTS = 600;
 let history = [];
 let labels = [];
 let telling = [];
-let examples;
+let version; // of the model that the typed text was answered by
+let untested = "";
 let locked = false;
 
 function setStatus(message, good = false) {
@@ -33,7 +37,7 @@ function lock() {
 }
 
 async function refresh() {
-  const state = await call(`state?after=${history.at(-1)?.time ?? 0}`);
+  const state = await call(`page/state?after=${history.at(-1)?.time ?? 0}`, undefined, PATIENCE_MS);
   find("#login").hidden = true;
   find("main").hidden = false;
   setStatus(state.problem ?? (state.ready ? "Live" : "Catching up"), state.ready && !state.problem);
@@ -47,16 +51,28 @@ async function refresh() {
     ...(state.rejected ? [counted(state.rejected, "bad record")] : []),
   ].join(" · ");
   setLabels(labels);
-  drawCharts(history, labels);
-  if (state.examples !== examples) {
-    examples = state.examples;
-    drawConfusion(state.confusion);
+  find("#notice").textContent = state.notice ?? "";
+  find("#notice").hidden = !state.notice;
+  find("#not-remembering").hidden = state.latest !== null;
+  find("#reviewing").hidden = find("#latest").hidden = state.latest === null;
+  if (state.latest !== null) {
+    setReviewLabels(labels);
+    drawLatest(state.latest, labels);
+    refill();
+  }
+  untested = state.examples
+    ? "This model's examples were learned without a test, as by the learn command. New ones are tested."
+    : "Appears as examples arrive.";
+  drawCharts(history, labels, untested);
+  drawConfusion(state.confusion, untested);
+  if (JSON.stringify([labels, state.counts, state.features]) !== version) {
+    version = JSON.stringify([labels, state.counts, state.features]);
     ask();
   }
 }
 
 async function refreshWords() {
-  const latest = await call("words");
+  const latest = await call("page/words");
   if (telling.length && JSON.stringify(latest) === JSON.stringify(telling)) return;
   drawWords((telling = latest));
 }
@@ -66,8 +82,10 @@ async function poll(step) {
     if (!locked && !document.hidden) await step();
   } catch (error) {
     if (error.status === 401) lock();
+    else if (error.name === "TimeoutError") setStatus("Not responding");
     else setStatus(error.status ? error.message : "Not connected");
     if (!error.status) console.error(error);
+    version = undefined;
   }
   setTimeout(poll, EVERY_MS, step);
 }
@@ -78,6 +96,7 @@ find("#login").addEventListener("submit", (event) => {
   location.reload();
 });
 find("#filter").addEventListener("input", () => drawWords(telling));
-new ResizeObserver(() => requestAnimationFrame(() => drawCharts(history, labels))).observe(find("#charts"));
+new ResizeObserver(() => requestAnimationFrame(() => drawCharts(history, labels, untested)))
+  .observe(find("#charts"));
 poll(refresh);
 poll(refreshWords);

@@ -3,6 +3,7 @@
 import { tint } from "./dom.js";
 
 const LEFT = 38, TOP = 9, BOTTOM = 18;
+const GAP_S = 4;
 
 function shape(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -42,11 +43,23 @@ export class Plot {
     return points.map(([time, value]) => `${this.x(time).toFixed(1)} ${this.y(value).toFixed(1)}`).join("L");
   }
 
-  line(points, colour) {
-    if (!points.length) return;
+  // It breaks where a value is unknown, or the service recorded nothing.
+  line(points, colour, dashed = false) {
+    let run = [];
+    for (const point of [...points, [Infinity, null]]) {
+      const known = point[1] !== null && point[1] !== undefined;
+      if (run.length && (!known || point[0] - run.at(-1)[0] > GAP_S)) {
+        this.stretch(run, colour, dashed);
+        run = [];
+      }
+      if (known) run.push(point);
+    }
+  }
+
+  stretch(points, colour, dashed) {
     const floor = [points.at(-1), points[0]].map(([time]) => [time, this.low]);
     tint(this.add("path", { class: "area", d: `M${this.path([...points, ...floor])}Z` }), colour);
-    tint(this.add("path", { class: "line", d: `M${this.path([points[0], ...points])}` }), colour);
+    tint(this.add("path", { class: dashed ? "line dashed" : "line", d: `M${this.path([points[0], ...points])}` }), colour);
   }
 
   block(from, to, bottom, top, colour) {

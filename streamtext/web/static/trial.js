@@ -1,21 +1,20 @@
 // The box that answers for a typed text, and teaches its label.
 
 import { call } from "./client.js";
-import { COLOURS, REST, colourOf, find, key, make, name, percent, tint } from "./dom.js";
+import { COLOURS, REST, colourOf, find, key, make, name, percent, tell, tint } from "./dom.js";
+import { DELAYED, send } from "./outbox.js";
 
 const PAUSE_MS = 120;
-const text = find("#text"), typedLabel = find("#label");
+const text = find("#text"), typedLabel = find("#label"), note = find("#taught");
 let labels = [];
 let likeliest = [];
 let offered = "";
 let asked = 0;
 let timer;
-let teaching = false;
-
-function tell(message, bad = false) {
-  find("#taught").textContent = message;
-  find("#taught").classList.toggle("bad", bad);
-}
+let answered;
+let shortlist = [];
+let taught = [];
+const ids = new Map();
 
 function show({ chosen, several, probability, chances, known, unsure, pieces }) {
   likeliest = chances.map(([label]) => label);
@@ -46,45 +45,74 @@ function show({ chosen, several, probability, chances, known, unsure, pieces }) 
 }
 
 function offer() {
-  const choices = labels.length <= COLOURS.length ? labels : likeliest;
-  // Buttons are rebuilt only when they change, or one could vanish under a click.
+  // Of many labels, those offered are settled once for each text, or they would move as it learns.
+  const choices = labels.length <= COLOURS.length ? labels : shortlist;
   if (offered !== JSON.stringify(choices)) {
     offered = JSON.stringify(choices);
-    find("#choices").replaceChildren(...choices.map((label) =>
-      make("button", { type: "button", title: label, onclick: () => teach(label) }, label)));
+    const focused = find("#choices :focus")?.textContent;
+    const buttons = choices.map((label) => make("button", { type: "button", onclick: () => teach(label) }, label));
+    find("#choices").replaceChildren(...buttons);
+    buttons[choices.indexOf(focused)]?.focus();
   }
   const blank = !text.value.trim();
   for (const button of find("#choices").children) button.disabled = blank;
   find("#send").disabled = blank || !typedLabel.value.trim();
+  find("#undo").hidden = !taught.length;
 }
 
 export async function ask() {
-  const turn = ++asked;
+  const turn = ++asked, asking = text.value;
+  // An answer for another text must not stay under this one.
+  const slow = setTimeout(() => answered !== text.value && (find("#result").hidden = true), 500);
   try {
-    const reply = text.value.trim() ? await call("explain", { text: text.value }) : null;
+    const reply = asking.trim() ? await call("page/explain", { text: asking }) : null;
     if (turn !== asked) return;
     if (reply) show(reply);
+    if (answered !== asking || !shortlist.length) shortlist = likeliest;
+    if (note.textContent.startsWith("No answer")) tell(note, "");
+    answered = asking;
     find("#result").hidden = !reply;
     offer();
   } catch (error) {
-    tell(`No answer: ${error.message}`, true);
+    if (turn !== asked) return;
+    find("#result").hidden = true;
+    tell(note, `No answer: ${error.message}`, true);
+  } finally {
+    clearTimeout(slow);
   }
 }
 
+// A text keeps its id while the page is open, so teaching it again changes its label.
+function idOf(words) {
+  if (!ids.has(words)) ids.set(words, `page-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`);
+  return ids.get(words);
+}
+
 async function teach(label) {
-  if (teaching) return;
-  teaching = true;
+  const id = idOf(text.value);
+  typedLabel.value = "";
   try {
-    const { learned } = await call("teach", { text: text.value, label });
-    if (!learned) throw new Error("the label map leaves this label out");
-    typedLabel.value = "";
-    tell(`Learned as ${label}.`);
-    await ask();
+    await send("page/teach", { id, text: text.value, label }, () => tell(note, DELAYED, true));
+    taught = [...taught.filter((each) => each.id !== id), { id, label }];
+    tell(note, `Learned as ${label}.`);
+    ask();
   } catch (error) {
-    tell(`Not learned: ${error.message}`, true);
-  } finally {
-    teaching = false;
+    tell(note, `Not learned: ${error.message}`, true);
   }
+  offer();
+}
+
+async function undo(event) {
+  if (event.detail > 1 || !taught.length) return;
+  const { id, label } = taught.pop();
+  try {
+    await send("page/forget", { id }, () => tell(note, DELAYED, true));
+    tell(note, `Took back ${label}.`);
+    ask();
+  } catch (error) {
+    tell(note, `Not taken back: ${error.message}`, true);
+  }
+  offer();
 }
 
 export function setLabels(latest) {
@@ -95,12 +123,13 @@ export function setLabels(latest) {
 }
 
 text.addEventListener("input", () => {
-  tell("");
+  tell(note, "");
   offer();
   clearTimeout(timer);
   timer = setTimeout(ask, PAUSE_MS);
 });
 typedLabel.addEventListener("input", offer);
+find("#undo").addEventListener("click", undo);
 find("#teach").addEventListener("submit", (event) => {
   event.preventDefault();
   teach(typedLabel.value.trim());
