@@ -97,7 +97,7 @@ def _messages(layout: Layout, requests: Layout) -> Schema:
         "min_confidence": _of("number", "Mark an answer under this probability as unsure."),
     }
     return {
-        "Example": _object(_document(layout) | example, layout.label_field),
+        "Example": _object(_document(layout) | example),
         "Request": _object(_document(requests) | request, requests.text_field),
     }
 
