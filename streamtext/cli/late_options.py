@@ -6,10 +6,10 @@ from streamtext.cli.options import bundle, option
 from streamtext.remembered.settings import Remember, seconds_in
 
 
-def _remember(window: str | None, max_bytes: int, label_topic: str | None) -> Remember | None:
+def _remember(window: str | None, remember_bytes: int, label_topic: str | None) -> Remember | None:
     if window is None and label_topic is not None:
         raise click.UsageError("--label-topic needs --remember, such as --remember 72h.")
-    return None if window is None else Remember(seconds_in(window), max_bytes, label_topic)
+    return None if window is None else Remember(seconds_in(window), remember_bytes, label_topic)
 
 
 remember = bundle(
@@ -24,7 +24,6 @@ remember = bundle(
         ),
         option(
             "--remember-bytes",
-            "max_bytes",
             default=Remember.max_bytes,
             help="Past this size, the oldest texts go early.",
         ),

@@ -18,9 +18,7 @@ WRITE = ["/predict", "/learn", "/page/explain", "/page/teach", "/page/forget"]
 
 async def statuses(server, **headers):
     found = {(await server.get(path, headers=headers))[0] for path in READ}
-    return found | {
-        (await server.post(path, GOOD | {"id": "1"}, headers=headers))[0] for path in WRITE
-    }
+    return found | {(await server.post(path, GOOD, headers=headers))[0] for path in WRITE}
 
 
 async def send_raw(server, data, finish=False):
