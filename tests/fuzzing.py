@@ -16,11 +16,14 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from streamtext import BadRecord, ConfigError, SnapshotError, load
+import token_rules
+
+from streamtext import BadRecord, ConfigError, Features, SnapshotError, load
 from streamtext.metrics.stream_metrics import StreamMetrics
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.recipe import Recipe
 from streamtext.snapshot import Positions, Span
+from streamtext.text.scanner import Scanner
 
 PIECES = [
     *"aAzZ09 \t\n\0'’#@&<>\\:;=-_./()!?*^",
@@ -41,6 +44,20 @@ PIECES = [
         ":-)",
         "<3",
         "looool",
+    ],
+    *"…‼؟½™ㅠㅋｶﾞ\u030cJ🏴\U000e0067\U000e007f1\x1b`",
+    *[
+        "<style>",
+        "</style>",
+        "<!--",
+        "-->",
+        "\\n",
+        "C:\\",
+        "\x1b[1m",
+        "</3",
+        "'s",
+        "&#x301;",
+        "ㅠㅠ",
     ],
     '<a href="',
     " good ",
@@ -109,6 +126,20 @@ def scanner_case(seed):
     assert load(saved).predict_many(texts) == [answer.label for answer in answers]
     facts = json.loads(saved)["vocabulary"], [(a.known, f"{a.probability:.6f}") for a in answers]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
+
+
+def rules_case(seed):
+    """The scanner gives the features that the plain statement of the rules does."""
+    chance = random.Random(seed)
+    names = "ngrams", "social", "markup", "negation"
+    changes = _some(chance, {name: FEATURES[name] for name in names}, 2)
+    changes |= {"case": chance.choice(["lower", "keep"]), "prefix": chance.choice([0, 2, 5, 9])}
+    features = Features.preset(chance.choice(["words", "social"]), **changes)
+    scanner = Scanner(features, 1 << 26)
+    for text in [any_text(chance) for _ in range(20)]:
+        found = {scanner.vocabulary.name(n) for n, _ in scanner.scan(text, True).items()}
+        expected = token_rules.features_of(text, features)
+        assert found == expected, (ascii(text), found - expected, expected - found)
 
 
 def _scored(model, text):
@@ -209,7 +240,11 @@ def main(seconds=120, seed=0):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         seed += 1
-        for case, *arguments in [(scanner_case,), *((loader_case, name) for name in ALGORITHMS)]:
+        for case, *arguments in [
+            (scanner_case,),
+            (rules_case,),
+            *((loader_case, name) for name in ALGORITHMS),
+        ]:
             try:
                 counts[case.__name__, case(*arguments, seed) is False] += 1
             except Exception as error:

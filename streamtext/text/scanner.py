@@ -93,6 +93,8 @@ class Scanner:
         self.sequence = self.tokens.count
         if self.derived_features.active:
             self.derived_features.derive(self.tokens)
+        if self.derived_features.cased is not None:
+            self.derived_features.mark_capitals(text, self.tokens)
         if extra:
             self.values = []
             for name, value in extra:

@@ -21,12 +21,18 @@ def test_compiled_and_interpreted_code_agree_on_any_unicode(tmp_path):
     ignore = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
     shutil.copytree(package, tmp_path / "streamtext", ignore=ignore)
     shutil.copy(fuzzing.__file__, tmp_path)
+    shutil.copy(fuzzing.token_rules.__file__, tmp_path)
     program = (
         "import fuzzing, streamtext.version as v; "
         f"print(v.compiled(), *map(fuzzing.scanner_case, range({SEEDS})))"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert printed.split() == ["False", *map(fuzzing.scanner_case, range(SEEDS))]
+
+
+def test_the_scanner_follows_the_plain_rules():
+    for seed in range(300 if compiled() else 40):
+        fuzzing.rules_case(seed)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

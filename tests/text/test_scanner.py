@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from streamtext import BadRecord, ConfigError, Features
+from streamtext import BadRecord, ConfigError, Features, NaiveBayes
 from streamtext.text.documents import MAX_TEXT
 from streamtext.text.scanner import Scanner
 
@@ -32,6 +32,9 @@ def test_presets():
         "nor",
         "never",
         "nothing",
+        "nobody",
+        "neither",
+        "wouldnt",
         "cannot",
         "cant",
         "dont",
@@ -107,12 +110,41 @@ def test_the_text_limit_is_stated():
 
 @pytest.mark.compiled_only
 @pytest.mark.parametrize(
-    "unit", ["ab", "😍", "\u0301\u0316", "<a ", "<a b=", "&a", "@", "#a", "a'"]
+    "unit",
+    [
+        "ab",
+        "😍",
+        "\u0301\u0316",
+        "<a ",
+        "<a b=",
+        "&a",
+        "@",
+        "#a",
+        "a'",
+        "<!--",
+        "<style>",
+        "<a b='",
+    ],
 )
 def test_texts_at_the_limit_are_read(unit):
     """Any of these would outlast the test's time limit if it took quadratic time."""
     scanner = Scanner(Features.preset("social"), 1 << 28)
     assert scanner.scan("x" + unit * ((MAX_TEXT - 1) // len(unit)), True).items()
+
+
+def test_names_from_version_1_are_respelled_and_added_up():
+    names = ["straße", "strasse", "ﬁne day", "straß*", "\u110f" * 4, "city=Gießen"]
+    old = NaiveBayes()
+    old.add_counts({"x": (1, dict.fromkeys(names, 1))})
+    model = NaiveBayes()
+    model.restore(old.state() | {"version": 1})
+    assert {name: counts["x"] for name, counts in model.counts().items()} == {
+        "strasse": 2,
+        "fine day": 1,
+        "stras*": 1,
+        "ㅋㅋ": 1,
+        "city=Gießen": 1,
+    }
 
 
 def test_the_vocabulary_is_exact():

@@ -32,6 +32,14 @@ def tokens(text, preset="social", **changes):
         ("ninechars tenletters internationalization", "ninechars tenletters internationalization"),
         ("caf&eacute; it&#39;s it\\u2019s \\ud83d\\ude00", "café it's it's 😀"),
         ("", ""),
+        ("<style>p{color:red}</style><!-- a > b --><p>hello</p>", "hello"),
+        ('<!DOCTYPE html><SCRIPT src=x>if(a<b){}</SCRIPT><x-y title="a>b">hi</x-y>', "hi"),
+        (r"great\nservice\r\nnow\tthen", "great service now then"),
+        ("Straße STRASSE ﬁne ǅ İstanbul ㎏ ｶﾞ", "strasse strasse fine dž istanbul kg ガ"),
+        ("ㅠㅠㅠㅠ 좋아ㅠㅠ ㅋㅋㅋㅎ", "ㅠㅠ 좋아 ㅠㅠ ㅋㅋ ㅎ"),
+        ("😮\u200d💨🏳\ufe0f\u200d🌈 👩🏽\u200d💻\u200d a", "😮\u200d💨 🏳\u200d🌈 👩\u200d💻 a"),
+        ("wow‼\ufe0f Acme™ 1\ufe0f\u20e3#\ufe0f\u20e3", "wow ‼ acme ™ 1\u20e3 #\u20e3"),
+        ("\x1b[1;31mERROR\x1b[0m disk \\033[32mfull\\u001b[m", "error disk full"),
     ],
 )
 def test_words_in_any_script(preset, text, expected):
@@ -49,6 +57,8 @@ def test_words_in_any_script(preset, text, expected):
         ("sooooo GOOOood 1000", "soo good 1000"),
         ("what!!!! at 10:30", "what !! at 10 : 30"),
         ("好，不好！", "好 , 不 好 !"),
+        ("</3 لماذا؟ ¿qué? ठीक। so…", "</3 لماذا ? ? qué ? ठीक . so .."),
+        ("#東京 @JetBlue's #Sunday’s", "#東京 東 京 <user> #sunday"),
         ("£5 €5 $5", "£ 5 € 5 $ 5"),
         ("fish &amp; chips &amp;lt;3", "fish & chips <3"),
     ],
@@ -77,6 +87,29 @@ def test_what_only_looks_like_markup_stays():
         *["a", "b", "and", "c", "d", "joe", "example", "at", "t"]
     ]
     assert tokens("<p>x&amp;", "words", markup=False) == ["p", "x", "amp"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if x<a and y=2 then z>3",
+        'if x<b and y="2" then z>3',
+        r"C:\users\u1234\notes",
+        r"D:\new\table c:\Program Files\notes",
+        r"see src\utils\new.py or \\server\reports\today",
+    ],
+)
+def test_comparisons_and_paths_keep_every_word(text):
+    assert tokens(text, "words") == re.findall(r"\w+", text.lower())
+
+
+@pytest.mark.compiled_only
+def test_letters_fold_by_unicodes_rules():
+    tokenizer = Tokenizer(Features())
+    for letter in filter(str.isalpha, map(chr, range(0x20000))):
+        form = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", letter).casefold())
+        if form != letter and letter != "ℹ" and "HANGUL" not in unicodedata.name(letter):
+            assert tokenizer.tokens_of(letter) == tokenizer.tokens_of(form), ascii(letter)
 
 
 def test_markup_reads_the_same_the_second_time():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from streamtext.models.core.pipeline import Pipeline
-from streamtext.text.vocabulary import columns
+from streamtext.text.vocabulary import columns, migration
 
 REASONS = ("pruned", "decayed", "replaced", "weighted")
 
@@ -51,7 +51,10 @@ def add_state(pipeline: Pipeline, state: dict[str, Any]) -> bool:
     pipeline.learner.widen()
     pipeline.follow_labels()
     labels = [pipeline.labels.find(name) for name in state["labels"]]
-    ids = columns.read_names(pipeline.vocabulary, state["vocabulary"])
+    names = state["vocabulary"]
+    if state.get("version") == 1:
+        names = migration.from_version_1(names, pipeline.scanner.features)
+    ids = columns.read_names(pipeline.vocabulary, names)
     if pipeline.scanner.weighting is not None:
         pipeline.scanner.weighting.documents += columns.number(state["documents"])
         columns.add_counts(

@@ -4,9 +4,11 @@ The low 21 bits are the folded code point and the rest are flags. Entries are ma
 a character is met, so that start-up costs nothing.
 """
 
+import re
 import unicodedata
 
 from streamtext.base.buffers import Buffer, zeros
+from streamtext.text.tokenize import markup
 
 CODE = 0x1FFFFF
 UPPER = 1 << 21
@@ -18,9 +20,14 @@ SOLO = 1 << 26  # a token by itself: emoji, and scripts written without spaces
 SIGN = 1 << 27  # punctuation
 PLAIN = 1 << 28  # needs no cleaning
 KNOWN = 1 << 29
-UNSTABLE = 1 << 30  # composition may change it
+UNSTABLE = 1 << 30  # cannot be folded alone: an accent, or one that folds to several
 SPACE = 1 << 31  # ends a token and is in none; its code point is 0
 WIDE = CODE & ~127  # not ASCII
+
+JOINER = 0x200D  # makes one emoji of two
+KEYCAP = 0x20E3  # makes an emoji of the digit, # or * before it
+FIRST_TAG, LAST_TAG = 0xE0020, 0xE007F  # spell a region after a flag
+FIRST_JAMO, LAST_JAMO = 0x3131, 0x318E  # Korean letters that are written alone, as in ㅠㅠ
 
 _UNSPACED = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -32,15 +39,35 @@ _UNSPACED = (
 )
 _INVISIBLE = (
     (0x0640, 0x0640),  # Arabic's stretching stroke
-    (0x20E3, 0x20E3),  # keycap
+    (0x034F, 0x034F),  # grapheme joiner
+    (0x115F, 0x1160),  # Hangul fillers, as are the next two
+    (0x3164, 0x3164),
+    (0xFFA0, 0xFFA0),
+    (0x17B4, 0x17B5),  # Khmer's inherent vowels
+    (0x180B, 0x180F),  # Mongolian's variation selectors
     (0xFE00, 0xFE0F),  # variation selectors
     (0x1F3FB, 0x1F3FF),  # skin tones
     (0xE0100, 0xE01EF),
 )
 _PICTURES = ((0x1F000, 0x1FAFF),)  # also those newer than this Python's Unicode tables
+# Unicode's emoji that are not of the category So, or that have a compatibility form.
+_OTHER_EMOJI = frozenset("‼⁉™ℹ↔◻◼◽◾⤴⤵〰〽㊗㊙🈁🈂🈚🈯🈲🈳🈴🈵🈶🈷🈸🈹🈺🉐🉑")
+_ACCENTS = ((0x0300, 0x036F),)  # some compose with a letter only once it is folded
 _HANGUL_TAILS = ((0x1160, 0x11FF),)
-_LOOKALIKES = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "。": ".", "、": ",", "…": "."}
+_APOSTROPHES = "’‘ʼ´`｀"
+_SIGN_NAMES = {
+    "QUESTION MARK": "?",
+    "EXCLAMATION MARK": "!",
+    "FULL STOP": ".",
+    "DANDA": ".",
+    "SEMICOLON": ";",
+    "COMMA": ",",
+}
 _ZERO_WIDTH_SPACE = 0x200B
+# Composition takes time quadratic in a run of marks, so it is broken off (Unicode annex 15).
+_LONG_RUN = re.compile(r"[^\w\x00-\x7f]{30}")
+_NOT_ASCII = re.compile(r"[`\x80-\U0010ffff]+")
+_NO_COMPOSITION = "\u034f"
 
 _tables: dict[tuple[bool, bool], Buffer] = {}
 
@@ -52,37 +79,97 @@ def table(keep_case: bool, signs: bool) -> Buffer:
     return _tables[keep_case, signs]
 
 
+def compatible(character: str) -> str:
+    """A character's compatibility form (NFKC), but emoji and lone Korean letters stay as they are.
+
+    Other scripts' punctuation is written as in English, and an invisible character as nothing.
+    """
+    point, category = ord(character), unicodedata.category(character)
+    if character in _OTHER_EMOJI or point == JOINER or FIRST_TAG <= point <= LAST_TAG:
+        return character
+    if _within(point, _INVISIBLE) or (category == "Cf" and point != _ZERO_WIDTH_SPACE):
+        return ""
+    if FIRST_JAMO <= point <= LAST_JAMO:
+        return character
+    if character in _APOSTROPHES:
+        return "'"
+    form = unicodedata.normalize("NFKC", character)
+    if "HALFWIDTH HANGUL" in (name := unicodedata.name(character, "")):
+        return LONE_JAMO[ord(form)]
+    if category == "Po" and len(form) == 1:
+        return next((sign for part, sign in _SIGN_NAMES.items() if part in name), form)
+    return f" {form}" if "FRACTION" in name else form  # 1½ is not 11/2
+
+
+# From the letters that make up syllables to those that are written alone.
+LONE_JAMO = {
+    ord(unicodedata.normalize("NFKC", chr(point))): chr(point)
+    for point in range(FIRST_JAMO, LAST_JAMO + 1)
+}
+
+
+class _Forms(dict[int, str]):
+    """`compatible` as a table for `str.translate`."""
+
+    def __missing__(self, point: int) -> str:
+        if len(self) > 50_000:
+            self.clear()
+        self[point] = form = compatible(chr(point))
+        return form
+
+
+_forms = _Forms()
+
+
+def _compatible_run(run: re.Match[str]) -> str:
+    return run[0].translate(_forms)
+
+
+def normalised(text: str, keep_case: bool) -> str:
+    """In compatibility forms, composed, and with full case folding unless `keep_case`."""
+    text = _NOT_ASCII.sub(_compatible_run, text)
+    if text.isascii():
+        return text if keep_case else text.lower()
+    text = _LONG_RUN.sub(r"\g<0>" + _NO_COMPOSITION, text)
+    if not keep_case:
+        # The dot of a Turkish İ would make İstanbul and istanbul two words.
+        text = unicodedata.normalize("NFD", text).casefold().replace("i\u0307", "i")
+    return unicodedata.normalize("NFC", text).replace(_NO_COMPOSITION, "")
+
+
 def classify(point: int, keep_case: bool, signs: bool) -> int:
     """The entry for a code point. One that is only KNOWN is to be dropped from the text."""
     original = chr(point)
-    if _within(point, _INVISIBLE) or (
-        unicodedata.category(original) == "Cf" and point != _ZERO_WIDTH_SPACE
-    ):
+    if not (character := normalised(original, keep_case)):
         return KNOWN
-    plain = _LOOKALIKES.get(original) or unicodedata.normalize("NFKC", original)
-    if len(plain) > 1:
-        plain = original
-    folded = plain.casefold() if len(plain.casefold()) == 1 else plain.lower()[0]
-    character = plain if keep_case else folded
+    several = len(character) > 1
+    if several:  # so a text that has it is normalised before it is read
+        character = original
     kind = _kind(character)
-    if kind == SIGN and not signs and character != "'":
+    if kind == SIGN and not signs and character not in "'#*":  # parts of words and keycaps
         kind = 0
     entry = KNOWN | kind | (ord(character) if kind else SPACE)
-    if plain.isupper():
+    if character.isupper():
         entry |= UPPER
     if kind and not (character.isascii() and kind & ALNUM):
         entry |= ODD
-    if kind == MARK or not unicodedata.is_normalized("NFC", original):
+    if several or _within(point, _ACCENTS):
         return entry | UNSTABLE
-    return entry if original in "<&\\" else entry | PLAIN
+    return entry if original in markup.OPENERS or kind == MARK else entry | PLAIN
+
+
+def joins_emoji(point: int) -> bool:
+    return point in (JOINER, KEYCAP) or FIRST_TAG <= point <= LAST_TAG
 
 
 def _kind(character: str) -> int:
     point, category = ord(character), unicodedata.category(character)
-    if category[0] == "M" or _within(point, _HANGUL_TAILS):
+    if category[0] == "M" or _within(point, _HANGUL_TAILS) or joins_emoji(point):
         return MARK
+    if character in _OTHER_EMOJI:
+        return SOLO
     if category[0] == "L":
-        return SOLO if _within(point, _UNSPACED) else ALNUM | LETTER
+        return LETTER | (SOLO if _within(point, _UNSPACED) else ALNUM)
     if category[0] == "N":
         return ALNUM
     if category == "So" or _within(point, _PICTURES):

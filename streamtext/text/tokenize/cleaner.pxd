@@ -4,7 +4,8 @@ cimport streamtext.text.tokenize.keys as keys
 cimport streamtext.text.tokenize.markup as markup
 from streamtext.text.tokenize.tokens cimport Tokens
 
-cdef Py_ssize_t _MAX_MARKS
+@cython.locals(point="unsigned int", last="unsigned int", wanted=bint)
+cdef Py_ssize_t _put(Tokens tokens, Py_ssize_t at, unsigned int code) except -1
 
 @cython.locals(plain="unsigned int", moved=Py_ssize_t)
 cdef Py_ssize_t _move_plain(unsigned int[::1] codes, Py_ssize_t i, Py_ssize_t at, Py_ssize_t length) noexcept
@@ -21,10 +22,10 @@ cdef class Cleaner:
     cdef bint _copy(self, str text, Tokens tokens) except -1
 
     @cython.locals(
-        length=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t, marks=Py_ssize_t, longest=Py_ssize_t,
+        length=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, seen="unsigned int",
         moved=Py_ssize_t, code="unsigned int", character=Py_UCS4, meant=str,
     )
-    cdef Py_ssize_t _clean(self, str text, Tokens tokens, bint compose) except -1
+    cdef Py_ssize_t _clean(self, str text, Tokens tokens, bint raw) except -1
 
     cdef unsigned int _entry(self, unsigned int point) except 0
 

@@ -1,14 +1,11 @@
 """Turns a text into folded, classified characters, without markup or invisible ones."""
 
-import unicodedata
+from unicodedata import is_normalized
 
 from streamtext.base.buffers import Buffer
 from streamtext.text.features import Features
 from streamtext.text.tokenize import characters, keys, markup
 from streamtext.text.tokenize.tokens import Tokens
-
-# Composition takes time quadratic in a run of marks. No language needs more (Unicode annex 15).
-_MAX_MARKS = 30
 
 
 def _move_plain(codes: Buffer, i: int, at: int, length: int) -> int:
@@ -18,6 +15,23 @@ def _move_plain(codes: Buffer, i: int, at: int, length: int) -> int:
         codes[at + moved] = codes[i + moved]
         moved += 1
     return moved
+
+
+def _put(tokens: Tokens, at: int, code: int) -> int:
+    """Write a character, unless it is invisible here. Returns where the next goes."""
+    point = code & characters.CODE
+    last = tokens.codes[at - 1] if at else 0
+    wanted = code != characters.KNOWN
+    if point == characters.KEYCAP:
+        wanted = chr(last & characters.CODE) in "0123456789#*"
+        if wanted:
+            tokens.codes[at - 1] = last & characters.CODE | characters.SOLO | characters.ODD
+    elif characters.joins_emoji(point):
+        wanted = last & (characters.SOLO | characters.LETTER) == characters.SOLO or (
+            characters.FIRST_TAG <= last & characters.CODE <= characters.LAST_TAG
+        )
+    tokens.codes[at] = code
+    return at + wanted
 
 
 class Cleaner:
@@ -51,10 +65,12 @@ class Cleaner:
             at += 1  # noqa: SIM113 (enumerate is not compiled to a plain loop here)
         return common != 0
 
-    def _clean(self, text: str, tokens: Tokens, compose: bool) -> int:
-        """Rewrite what `_copy` left, in place: nothing is replaced by something longer."""
-        i = at = marks = longest = 0
-        end = -1
+    def _clean(self, text: str, tokens: Tokens, raw: bool) -> int:
+        """Rewrite what `_copy` left, in place: nothing is replaced by something longer.
+
+        A `raw` text that cannot be folded a character at a time is normalised, and read again.
+        """
+        i = at = seen = 0
         length = len(text)
         while i < length:
             moved = _move_plain(tokens.codes, i, at, length)
@@ -62,26 +78,24 @@ class Cleaner:
             if i == length:
                 break
             character = text[i]
-            if self.markup and character in "<&\\":
+            if raw and self.markup and character in "<&\\\x1b":
                 meant, i = markup.read(text, i)
                 for character in meant:
-                    tokens.codes[at] = self._entry(ord(character))
-                    at += tokens.codes[at] != characters.KNOWN
+                    code = self._entry(ord(character))
+                    at = _put(tokens, at, code)
+                    seen |= code
                 continue
             code = self._entry(ord(character))
-            if code & characters.UNSTABLE:
-                marks = marks + 1 if i == end else 1
-                longest = max(longest, marks)
-                end = i + 1
-            tokens.codes[at] = code
-            at += code != characters.KNOWN
-            i += 1
-        if compose and 0 < longest <= _MAX_MARKS:
-            meant = unicodedata.normalize("NFC", text)
-            if meant != text:
-                self._copy(meant, tokens)
-                return self._clean(meant, tokens, False)
-        return at
+            at, i = _put(tokens, at, code), i + 1
+            seen |= 0 if characters.joins_emoji(code & characters.CODE) else code
+        if not raw or not seen & (characters.UNSTABLE | characters.MARK):
+            return at
+        if not seen & characters.UNSTABLE and at == length and is_normalized("NFKC", text):
+            return at
+        meant = markup.removed(text) if self.markup else text
+        meant = characters.normalised(meant, self.keep_case)
+        self._copy(meant, tokens)
+        return self._clean(meant, tokens, False)
 
     def _entry(self, point: int) -> int:
         if not self.table[point]:
@@ -94,7 +108,7 @@ class Cleaner:
         for i in range(length - 2):
             code = tokens.codes[i]
             differs = (code ^ tokens.codes[i + 1]) | (code ^ tokens.codes[i + 2])
-            found |= code & (0 - (differs & ~characters.UPPER == 0))
+            found |= code & (0 - (differs == 0))
         return found & characters.LETTER != 0
 
     def _squeeze(self, tokens: Tokens, length: int) -> int:
@@ -102,9 +116,11 @@ class Cleaner:
         at = last = before = 0
         for i in range(length):
             code = tokens.codes[i]
-            letter = code & ~characters.UPPER
+            letter = code & (characters.LETTER | characters.ALNUM)
             tokens.codes[at] = code
-            at += ((letter ^ last) | (letter ^ before) | (~code & characters.LETTER)) != 0
+            at += (
+                (code != last) | (code != before) | (letter != characters.LETTER | characters.ALNUM)
+            )
             before = last
-            last = letter
+            last = code
         return at

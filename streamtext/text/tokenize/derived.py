@@ -4,24 +4,27 @@
 <caps>   a word in capitals        [ov]     character n-gram, with _ at a word's edge
 """
 
+from dataclasses import replace
+
 from streamtext.base.buffers import Buffer, zeros
 from streamtext.text.features import Features
 from streamtext.text.tokenize import characters, keys
-from streamtext.text.tokenize.tokenizer import packed
+from streamtext.text.tokenize.tokenizer import Tokenizer, packed
 from streamtext.text.tokenize.tokens import Tokens
 
 _STAR = ord("*")
 _BANG = ord("!")
 _CASE_BITS = packed(" " * 8)
-_NEGATIONS = "no not nor never nothing cannot cant dont didnt doesnt isnt wasnt wont aint without"
+_NEGATIONS = """no not nor never nothing nobody noone none nowhere neither without cannot cant dont
+didnt doesnt isnt wasnt wont aint arent werent hasnt havent hadnt couldnt wouldnt shouldnt"""
 
 
 def _slot(key: int) -> int:
-    return (key * keys.STIR >> 55) & 511
+    return (key * keys.STIR >> 53) & 2047
 
 
 def _negators() -> Buffer:
-    table = zeros("Q", 512)  # no two share a slot
+    table = zeros("Q", 2048)  # no two share a slot
     for word in _NEGATIONS.split():
         table[_slot(packed(word))] = packed(word)
     return table
@@ -37,6 +40,14 @@ def _negates(tokens: Tokens, key: int, end: int, code: int) -> int:
     return _NEGATORS[_slot(key)] == key  # type: ignore[no-any-return]
 
 
+def _is_spaced(tokens: Tokens, start: int, end: int) -> bool:
+    """Whether a hashtag's name is a word. An unspaced one's characters are tokens already."""
+    seen = 0
+    for i in range(start, end):
+        seen |= tokens.codes[i]
+    return end - start > 2 and not seen & characters.SOLO
+
+
 class DerivedFeatures:
     """Adds to a text's tokens those that the settings ask for."""
 
@@ -48,9 +59,12 @@ class DerivedFeatures:
         self.star = (self.head + 1) * _STAR
         self.suffix = features.suffix
         self.shortest, self.longest = features.char_ngrams or (0, 0)
-        self.capitals = features.case == "mark"
+        self.cased = None  # the tokenizer that finds words in capitals
+        if features.case == "mark" and features.tokenizer is None:
+            self.cased = Tokenizer(replace(features, case="keep"))
+        self.cased_tokens = Tokens()
         self.hashtags = features.social
-        self.others = any((self.suffix, self.longest, self.capitals))
+        self.others = any((self.suffix, self.longest))
         self.active = any((self.negation, self.prefix, self.hashtags, self.others))
 
     def derive(self, tokens: Tokens) -> None:
@@ -64,7 +78,7 @@ class DerivedFeatures:
             # Not a sign, an emoji, a link or a mention. Without a branch: they come at random.
             word = (first >= alnum) & (first != alnum | ord("<"))
             negates = _negates(tokens, key, end, code)
-            if first & code == ord("#") and self.hashtags and end - start > 2:
+            if first & code == ord("#") and self.hashtags and _is_spaced(tokens, start, end):
                 start += 1
                 key = tokens.keys[tokens.add(start, end)]
                 word = 1
@@ -94,17 +108,23 @@ class DerivedFeatures:
     def _others(self, tokens: Tokens, start: int, end: int) -> None:
         if 0 < self.suffix <= end - start:
             tokens.add_marked(_STAR, end - self.suffix, end, 0)
-        if self.capitals:
-            self._capitals(tokens, start, end)
         if self.longest:
             self._pieces(tokens, start, end)
 
-    def _capitals(self, tokens: Tokens, start: int, end: int) -> None:
-        for i in range(start, end):
-            if tokens.codes[i] & (characters.LETTER | characters.UPPER) == characters.LETTER:
-                return
-        if end - start > 1 and tokens.codes[start] & characters.UPPER:
-            tokens.add_text("<caps>")
+    def mark_capitals(self, text: str, tokens: Tokens) -> None:
+        """Append a token for each word of `text` that is in capitals."""
+        assert self.cased is not None
+        cased = self.cased_tokens
+        self.cased.split(text, cased)
+        for word in range(cased.count):
+            start, end = cased.starts[word], cased.ends[word]
+            start += cased.codes[start] & characters.CODE == ord("#")
+            if end - start > 1 and cased.codes[start] & characters.UPPER:
+                for i in range(start, end):
+                    if cased.codes[i] & (characters.LETTER | characters.UPPER) == characters.LETTER:
+                        break
+                else:
+                    tokens.add_text("<caps>")
 
     def _pieces(self, tokens: Tokens, start: int, end: int) -> None:
         tokens.add_marked(ord("_"), start, end, ord("_"))

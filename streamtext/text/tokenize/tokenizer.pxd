@@ -29,7 +29,7 @@ cdef class Tokenizer:
 
     cdef void _split_custom(self, str text, Tokens tokens)
 
-    @cython.locals(end=Py_ssize_t)
+    @cython.locals(end=Py_ssize_t, first="unsigned int")
     cdef Py_ssize_t _solo(self, Tokens tokens, Py_ssize_t start) except -1
 
     @cython.locals(end=Py_ssize_t)
@@ -43,5 +43,7 @@ cdef class Tokenizer:
 
 cdef unsigned char _at(Tokens tokens, Py_ssize_t index) noexcept
 cdef bint _is_flag(unsigned int code) noexcept
-cdef Py_ssize_t _name_end(Tokens tokens, Py_ssize_t end) noexcept
+cdef Py_ssize_t _name_end(Tokens tokens, Py_ssize_t end, unsigned int also) noexcept
+cdef bint _is_spaced_letter(unsigned int code) noexcept
+cdef Py_ssize_t _after_possessive(Tokens tokens, Py_ssize_t end) noexcept
 cpdef unsigned long long packed(str word)

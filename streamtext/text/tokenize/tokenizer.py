@@ -67,7 +67,7 @@ class Tokenizer:
         key = self.stretches.plain_run(start)
         end = plain = start + word_splitter.size_of(key)
         while tokens.codes[end] & (characters.ALNUM | characters.MARK) or (
-            _at(tokens, end) == ord("'") and tokens.codes[end + 1] & characters.LETTER
+            _at(tokens, end) == ord("'") and _is_spaced_letter(tokens.codes[end + 1])
         ):
             end += 1
         if end > plain:
@@ -92,10 +92,19 @@ class Tokenizer:
 
     def _solo(self, tokens: Tokens, start: int) -> int:
         """Add an emoji or an unspaced character with its marks. Returns where it ends."""
-        end = start + 1
-        if _is_flag(tokens.codes[start]) and _is_flag(tokens.codes[end]):
+        end, first = start + 1, tokens.codes[start]
+        if characters.FIRST_JAMO <= first & characters.CODE <= characters.LAST_JAMO:
+            while tokens.codes[end] == first:
+                end += 1
+            tokens.add(start, min(end, start + 2))
+            return end
+        if _is_flag(first) and _is_flag(tokens.codes[end]):
             end += 1
         while tokens.codes[end] & characters.MARK:
+            if tokens.codes[end] & characters.CODE == characters.JOINER:
+                if tokens.codes[end + 1] & (characters.SOLO | characters.LETTER) != characters.SOLO:
+                    break
+                end += 1
             end += 1
         tokens.add(start, end)
         return end
@@ -119,13 +128,15 @@ class Tokenizer:
         sign = _at(tokens, start)
         glued = start > 0 and tokens.codes[start - 1] & characters.ALNUM != 0
         if sign in b"@#" and not glued:
-            end = _name_end(tokens, start + 1)
+            end = _name_end(tokens, start + 1, characters.LETTER if sign == ord("#") else 0)
             if end > start + 1:
-                if sign == ord("#"):
+                if sign == ord("@"):
+                    tokens.add_text("<user>")
+                else:
                     tokens.add(start, end)
-                    return end
-                tokens.add_text("<user>")
-                return end
+                    if _name_end(tokens, start + 1, 0) < end:
+                        return start + 1  # the characters of an unspaced script are tokens too
+                return _after_possessive(tokens, end)
         end = self._emoticon(tokens, start)
         if end > start:
             return end
@@ -152,9 +163,11 @@ class Tokenizer:
                 while _at(tokens, end) == mouth:
                     end += 1
                 return end
-        elif eyes == ord("<") and _at(tokens, end) == ord("3"):
-            tokens.add(start, end + 1)
-            return end + 1
+        elif eyes == ord("<"):
+            end += _at(tokens, end) in b"/\\"  # a broken heart
+            if _at(tokens, end) == ord("3"):
+                tokens.add(start, end + 1)
+                return end + 1
         elif eyes in b"^->" and _at(tokens, end) == ord("_") and _at(tokens, end + 1) in b"^-<":
             tokens.add(start, end + 2)
             return end + 2
@@ -162,15 +175,28 @@ class Tokenizer:
 
 
 def _at(tokens: Tokens, index: int) -> int:
-    """The character at `index`, and 128 for any that is not ASCII."""
-    return min(tokens.codes[index] & characters.CODE, 128)
+    """The character at `index`, and 128 for any that is not ASCII or starts a keycap."""
+    return min(tokens.codes[index] & (characters.CODE | characters.SOLO), 128)
 
 
 def _is_flag(code: int) -> bool:
     return _FIRST_FLAG <= code & characters.CODE <= _LAST_FLAG
 
 
-def _name_end(tokens: Tokens, end: int) -> int:
-    while tokens.codes[end] & (characters.ALNUM | characters.MARK) or _at(tokens, end) == ord("_"):
+def _is_spaced_letter(code: int) -> bool:
+    return code & (characters.LETTER | characters.SOLO) == characters.LETTER
+
+
+def _name_end(tokens: Tokens, end: int, also: int) -> int:
+    """A name has the characters of a word, underscores, and those of the class `also`."""
+    also |= characters.ALNUM | characters.MARK
+    while tokens.codes[end] & also or _at(tokens, end) == ord("_"):
         end += 1
+    return end
+
+
+def _after_possessive(tokens: Tokens, end: int) -> int:
+    """Past the 's, 'll or the like that ends a name."""
+    if _at(tokens, end) == ord("'") and _is_spaced_letter(tokens.codes[end + 1]):
+        return _name_end(tokens, end + 1, 0)
     return end

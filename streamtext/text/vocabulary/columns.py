@@ -120,7 +120,7 @@ def _packed_rows(table: Table, start: int, stop: int) -> list[Any]:
 
 
 def read_rows(table: Table, ids: Buffer, count: int, strings: Any) -> None:
-    """Set the rows of the `count` features in `ids` to what `packed_rows` wrote."""
+    """Add what `packed_rows` wrote to the rows of the `count` features in `ids`."""
     found = unpack("d", strings)
     if len(found) != count * table.width:
         raise ValueError(f"there are {len(found)} weights for {count} features")
@@ -135,4 +135,4 @@ def read_rows(table: Table, ids: Buffer, count: int, strings: Any) -> None:
             if not -LARGEST <= value <= LARGEST:
                 raise ValueError(f"a weight of feature {row} is out of range")
             if features[row] >= 0:
-                table.cells[features[row] * table.stride + column] = value
+                table.cells[features[row] * table.stride + column] += value
