@@ -5,13 +5,15 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.errors import KafkaError
 
 SCRIPT = Path(__file__).parents[1] / "scripts" / "kafka"
 
@@ -36,9 +38,9 @@ async def until(condition, timeout_s=90):
 class Broker:
     """`address` is for --brokers. As a context manager, it is started and then wiped."""
 
-    def __init__(self, folder, **environment):
-        self.port = free_port()
-        self.address = f"127.0.0.1:{self.port}"
+    def __init__(self, folder, ports=None, **environment):
+        self.ports = ports or [free_port()]
+        self.address = ",".join(f"127.0.0.1:{port}" for port in self.ports)
         self.folder = Path(folder)
         self._environment = os.environ | {"KAFKA_DATA": str(folder)} | environment
         self._numbers = itertools.count()
@@ -51,9 +53,12 @@ class Broker:
         self.do("wipe")
 
     def do(self, action):
-        command = [SCRIPT, action, str(self.port)]
+        command = [SCRIPT, action, *map(str, self.ports)]
         result = subprocess.run(command, env=self._environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
+
+    def signal(self, number):
+        os.kill(int((self.folder / "pid").read_text()), number)
 
     def name(self, stem="topic"):
         """A topic or group name that no other test has."""
@@ -73,7 +78,7 @@ class Broker:
         name = name or self.name()
         settings = {key.replace("_", "."): str(value) for key, value in settings.items()}
         async with self.admin() as admin:
-            topic = NewTopic(name, partitions, 1, topic_configs=settings)
+            topic = NewTopic(name, partitions, len(self.ports), topic_configs=settings)
             response = await admin.create_topics([topic])
             assert response.topic_errors[0][1] == 0, response
             while name not in await admin.list_topics():
@@ -113,3 +118,48 @@ class Broker:
                 for some in (await consumer.getmany(timeout_ms=50)).values():
                     records += some
             return records
+
+
+class ThreeBrokers(Broker):
+    """One cluster. `nodes` has each broker by its id."""
+
+    def __init__(self, folder):
+        super().__init__(folder, [free_port() for _ in range(3)])
+        self.nodes = {
+            node: Broker(self.folder / f"broker-{port}", [port])
+            for node, port in enumerate(self.ports, 1)
+        }
+
+    async def _partitions(self, topic=None):
+        async with self.admin() as admin:
+            topics = await admin.describe_topics()
+        return [p for each in topics if topic in (None, each["topic"]) for p in each["partitions"]]
+
+    async def leader(self, topic):
+        return self.nodes[(await self._partitions(topic))[0]["leader"]]
+
+    async def coordinator(self):
+        """Of every group, since their offsets have one partition."""
+        return await self.leader("__consumer_offsets")
+
+    async def whole(self):
+        """Wait until every partition has all three copies again."""
+        async with asyncio.timeout(120):
+            while True:
+                with suppress(KafkaError):
+                    if {len(each["isr"]) for each in await self._partitions()} == {3}:
+                        return
+                await asyncio.sleep(0.3)
+
+    @asynccontextmanager
+    async def without(self, node, kill):
+        """Kill or freeze one broker for the time of the block."""
+        node.signal(signal.SIGKILL if kill else signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            if not kill:
+                node.signal(signal.SIGCONT)
+        if kill:
+            await asyncio.to_thread(node.do, "start")
+        await self.whole()

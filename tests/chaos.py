@@ -1,4 +1,5 @@
-"""Kills and freezes replicas and restarts their broker, then checks that nothing was lost.
+"""Kills and freezes replicas and, of three brokers, a leader or the coordinator. Then
+it checks that nothing was lost.
 
 The seed fixes the data and the faults; just where each lands still depends on the machine.
 """
@@ -8,7 +9,6 @@ import asyncio
 import itertools
 import json
 import logging
-import os
 import random
 import signal
 import tempfile
@@ -17,7 +17,8 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from brokers import Broker, until
+import confluent_kafka
+from brokers import ThreeBrokers, until
 from serving import Rig, counts, examples, learned, requests, terminate
 
 from streamtext import load
@@ -74,37 +75,60 @@ class Replica:
 
 async def publish(rig, seed, rows, stopping):
     """Returns how many rounds there were. Each has one bad record."""
-    async with rig.broker.producer() as producer:
-        for turn in itertools.count():
-            if stopping.is_set():
-                return turn
-            fresh = examples(ROUND, seed=seed * 1_000_000 + turn)
-            rows += fresh
-            messages = [(rig.train, row) for row in [*fresh, {"text": "no label", "turn": turn}]]
-            messages += [(rig.requests, row) for row in requests(ROUND, turn * ROUND)]
-            sent = [await producer.send(topic, json.dumps(row).encode()) for topic, row in messages]
-            await asyncio.gather(*sent, asyncio.sleep(0.1))
+    failures = []
+    settings = {
+        "bootstrap.servers": rig.broker.address,
+        "enable.idempotence": True,
+        "sticky.partitioning.linger.ms": 0,
+        "topic.metadata.refresh.interval.ms": 500,
+        "log_level": 0,
+        "on_delivery": lambda error, _: error and failures.append(error),
+    }
+    producer = confluent_kafka.Producer(settings)
+    for turn in itertools.count():
+        if stopping.is_set():
+            assert not await asyncio.to_thread(producer.flush, 120) and not failures, failures[:1]
+            return turn
+        fresh = examples(ROUND, seed=seed * 1_000_000 + turn)
+        rows += fresh
+        messages = [(rig.train, row) for row in [*fresh, {"text": "no label", "turn": turn}]]
+        messages += [(rig.requests, row) for row in requests(ROUND, turn * ROUND)]
+        for topic, row in messages:
+            producer.produce(topic, json.dumps(row).encode())
+        producer.poll(0)
+        await asyncio.sleep(0.1)
 
 
-async def restart(broker, hard):
-    if hard:
-        os.kill(int((broker.folder / "pid").read_text()), signal.SIGKILL)
-    await asyncio.to_thread(broker.do, "stop")
-    await asyncio.to_thread(broker.do, "start")
+BROKER_FAULTS = [
+    ("leader", True),
+    ("coordinator", False),
+    ("leader", False),
+    ("coordinator", True),
+]
 
 
-async def disturb(rig, replicas, seed, faults, restarts, tally):
+async def fail_broker(rig, number, tally):
+    """For longer than the cluster takes to replace it."""
+    role, kill = BROKER_FAULTS[number % len(BROKER_FAULTS)]
+    topic = [rig.requests, rig.train, rig.replies][number % 3]
+    node = await (rig.broker.leader(topic) if role == "leader" else rig.broker.coordinator())
+    async with rig.broker.without(node, kill):
+        await asyncio.sleep(15)
+    tally[f"{role}s {'killed' if kill else 'frozen'}"] += 1
+
+
+async def disturb(rig, replicas, seed, faults, broker_faults, tally):
     async def health(number, replica):
         chance = random.Random(f"{seed}/{number}")
         for _ in range(number, faults, len(replicas)):
             await replica.suffer(chance, tally)
 
     async def trouble_broker():
-        for n in range(restarts):
-            due = (n + 1) * faults // (restarts + 1)
+        await rig.answers(1)  # so that the group and the reply topic exist
+        for n in range(broker_faults):
+            due = (n + 1) * faults // (broker_faults + 1)
             await until(lambda due=due: tally["kills"] + tally["freezes"] >= due, None)
-            await restart(rig.broker, hard=n % 2 == 1)
-            tally["broker restarts"] += 1
+            await fail_broker(rig, n, tally)
 
     async with asyncio.TaskGroup() as group:
         group.create_task(trouble_broker())
@@ -112,7 +136,7 @@ async def disturb(rig, replicas, seed, faults, restarts, tally):
             group.create_task(health(number, replica))
 
 
-async def campaign(broker, folder, seed, faults, restarts, replicas=3):
+async def campaign(broker, folder, seed, faults, broker_faults, replicas=3):
     """Returns the figures, or raises AssertionError."""
     rig = await Rig.on(broker, folder, partitions=4)
     rows, tally, stopping = [], Counter(), asyncio.Event()
@@ -122,7 +146,7 @@ async def campaign(broker, folder, seed, faults, restarts, replicas=3):
         replicas = [Replica(rig, number) for number in range(replicas)]
         for replica in replicas:
             stack.enter_context(replica.held)
-        await disturb(rig, replicas, seed, faults, restarts, tally)
+        await disturb(rig, replicas, seed, faults, broker_faults, tally)
         stopping.set()
         rounds = await publishing
         asked = set(range(rounds * ROUND))
@@ -147,13 +171,13 @@ async def campaign(broker, folder, seed, faults, restarts, replicas=3):
 def main():
     parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--faults", type=int, default=105, help="kills and freezes, in all")
-    parser.add_argument("--restarts", type=int, default=5, help="of the broker")
-    parser.add_argument("--minutes", type=float, default=20, help="fail after so long")
+    parser.add_argument("--faults", type=int, default=300, help="kills and freezes, in all")
+    parser.add_argument("--broker-faults", type=int, default=12, help="further ones, of brokers")
+    parser.add_argument("--minutes", type=float, default=40, help="fail after so long")
     given = parser.parse_args()
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
-    with tempfile.TemporaryDirectory() as folder, Broker(Path(folder) / "kafka") as broker:
-        work = campaign(broker, Path(folder), given.seed, given.faults, given.restarts)
+    with tempfile.TemporaryDirectory() as folder, ThreeBrokers(Path(folder) / "kafka") as broker:
+        work = campaign(broker, Path(folder), given.seed, given.faults, given.broker_faults)
         figures = asyncio.run(asyncio.wait_for(work, given.minutes * 60))
     for name, figure in figures.items():
         print(f"{name}: {figure:,}")

@@ -18,13 +18,21 @@ groups:
           summary: "A worker of {{ $labels.instance }} makes no progress."
           description: /healthz names the worker. A restart loses nothing.
 
+      # An average, since each new attempt may clear the trouble for a moment.
+      - alert: StreamtextTroubled
+        expr: avg_over_time(streamtext_troubled[2m]) > 0.5
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has been unable to go on {{ $labels.part }} for a minute."
+          description: It waits for the brokers, a topic or Schema Registry. Its log says which.
+
       - alert: StreamtextNotReady
         expr: streamtext_ready == 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has not caught up with its training topic."
-          description: It answers no Kafka requests until it has. Its log says what it waits for.
+          summary: "{{ $labels.instance }} has not caught up with its training topic, or cannot answer."
+          description: Its log says what it waits for.
 
       - alert: StreamtextFallingBehind
         expr: streamtext_lag_messages > 10000 and deriv(streamtext_lag_messages[10m]) >= 0

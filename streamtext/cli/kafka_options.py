@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pkgutil
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,27 @@ def secret(name: str, path: str | None) -> str | None:
         raise ConfigError(f"{path} is not UTF-8") from None
 
 
+def _function(_: object, __: object, name: str | None) -> Any:
+    try:
+        function = name and pkgutil.resolve_name(name)
+    except (AttributeError, ImportError, ValueError) as error:
+        raise click.BadParameter(f"{error}; expected MODULE:FUNCTION, on PYTHONPATH") from None
+    if name and not callable(function):
+        raise click.BadParameter(f"{name} is not a function")
+    return function
+
+
+def _pairs(_: object, __: object, given: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter("expected NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in given)
+
+
 def _cluster(
     brokers: str | None,
     sasl_password_file: str | None,
     tls_key_password_file: str | None,
+    schema_registry_password_file: str | None = None,
     **values: Any,
 ) -> Cluster | None:
     if brokers is None:
@@ -38,6 +56,7 @@ def _cluster(
         brokers,
         sasl_password=secret("SASL_PASSWORD", sasl_password_file),
         tls_key_password=secret("TLS_KEY_PASSWORD", tls_key_password_file),
+        schema_registry_password=secret("SCHEMA_REGISTRY_PASSWORD", schema_registry_password_file),
         **values,
     )
 
@@ -49,8 +68,30 @@ _SECURITY = [
     option("--tls-key", type=_FILE, help="Its key."),
     option("--tls-key-password-file", type=_FILE, help="Or set STREAMTEXT_TLS_KEY_PASSWORD."),
     option("--sasl-mechanism", type=click.Choice(MECHANISMS, case_sensitive=False)),
-    option("--sasl-username"),
+    option("--sasl-username", help="For OAUTHBEARER, the client's id."),
     option("--sasl-password-file", type=_FILE, help="Or set STREAMTEXT_SASL_PASSWORD."),
+    option("--oauth-token-url", metavar="URL", help="Get tokens here, by client credentials."),
+    option("--oauth-scope", help="The scope to ask for there."),
+    option(
+        "--oauth-token-function", callback=_function, metavar="MODULE:NAME", help="Or call this."
+    ),
+    option(
+        "--oauth-extension",
+        "oauth_extensions",
+        multiple=True,
+        callback=_pairs,
+        metavar="NAME=VALUE",
+        help="Sent with each token.",
+    ),
+]
+_REGISTRY = [
+    option("--schema-registry", metavar="URL", help="Read Avro, Protobuf and JSON by its schemas."),
+    option("--schema-registry-username"),
+    option(
+        "--schema-registry-password-file",
+        type=_FILE,
+        help="Or set STREAMTEXT_SCHEMA_REGISTRY_PASSWORD.",
+    ),
 ]
 
 
@@ -58,6 +99,7 @@ def _brokers(required: bool) -> Any:
     return option("--brokers", required=required, metavar="HOST:PORT,..", help="Kafka's address.")
 
 
-cluster = bundle("cluster", _cluster, [_brokers(False), *_SECURITY])
+cluster = bundle("cluster", _cluster, [_brokers(False), *_SECURITY, *_REGISTRY])
 """A `Cluster`, or None without --brokers."""
 required_cluster = bundle("cluster", _cluster, [_brokers(True), *_SECURITY])
+"""For a command that only writes JSON, and so needs no registry."""

@@ -6,7 +6,7 @@ import click
 
 from streamtext.cli import options
 from streamtext.cli.options import bundle, option
-from streamtext.records.layout import FORMATS, SOURCES, Layout
+from streamtext.records.layout import FORMATS, REPLY_FORMATS, SOURCES, Layout
 
 
 def _names(_: object, __: object, text: str | None) -> list[str] | None:
@@ -67,6 +67,7 @@ _REQUESTS = [
     option("--request-id-field", metavar="FIELD", help="[as --id-field]"),
     option("--request-features-field", metavar="FIELD", help="[as --features-field]"),
     option("--request-format", type=click.Choice(["json", "text"]), help="[as --format]"),
+    option("--reply-format", type=click.Choice(REPLY_FORMATS), help="On Kafka [json]."),
 ]
 _FILES = [
     option("--encoding", help="For example cp1252 or utf-16 [utf-8]."),

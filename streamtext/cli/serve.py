@@ -31,6 +31,12 @@ _topics = bundle(
         option("--request-topic", "requests", default=Topics.requests, help="Texts to answer."),
         option("--reply-topic", "replies", default=Topics.replies, help="Where answers go."),
         option("--group", help="Its replicas share the requests [REPLY_TOPIC.workers]."),
+        option(
+            "--requests-from",
+            type=click.Choice(["earliest", "latest"]),
+            default=Topics.requests_from,
+            help="Where a new group starts.",
+        ),
         option("--create-topics", "create", is_flag=True, help="Create missing input topics."),
         option("--dead-letter-topic", "dead_letters", help="Where bad records go, if not a file."),
     ],

@@ -119,10 +119,9 @@ class Publisher:
         self.sent += len(outgoing)
 
     def _outgoing_groups(
-        self, file: InputFile, empty: OutgoingMessages
+        self, file: InputFile, outgoing: OutgoingMessages
     ) -> Iterator[OutgoingMessages]:
         converter = _Converter(file.layout, self._key_field)
-        outgoing = OutgoingMessages(empty.producer, empty.topic)
         columns = [file.layout.id_field, *filter(None, [self._key_field])]
         for messages in file.messages(columns, labelled=False):
             rejected = list(_pack(converter, messages, outgoing))
@@ -130,7 +129,7 @@ class Publisher:
             self._tally.add(rejected)
             if converter.fits:
                 yield outgoing
-                outgoing = OutgoingMessages(empty.producer, empty.topic)
+                outgoing = self._writer.after(outgoing)
             elif len(outgoing) + self._tally.count >= MOST_MISFITS:
                 break
         if not converter.fits:

@@ -1,20 +1,30 @@
 """Writes to a topic in whole batches, and returns only once the cluster has all of them."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from typing import Any, Self
 
 from streamtext.kafka import client, topics
-from streamtext.kafka.client import Producer
+from streamtext.kafka.client import Delivered, Producer
 from streamtext.kafka.settings import Cluster
 
 Headers = Sequence[tuple[str, bytes | None]]
 Message = tuple[bytes | None, bytes | None, Headers]
 """A key, a value and headers."""
+Timestamps = Sequence[int | None] | None
 
 _BATCH_BYTES = 512 * 1024
 _FRAMING_BYTES = 128  # a batch's header and one record's lengths, rounded up
+
+
+class Undeliverable(client.Refused):
+    """The topic will not take `messages`. It has all the others."""
+
+    def __init__(self, refusal: client.Refused, messages: list[Message]) -> None:
+        super().__init__(str(refusal))
+        self.messages = messages
+        self.too_large = isinstance(refusal, client.TooLarge)
 
 
 class OutgoingMessages:
@@ -24,6 +34,7 @@ class OutgoingMessages:
         self.producer = producer
         self.topic = topic
         self.batches: dict[int, list[Any]] = {}
+        self._added: list[tuple[int, Sequence[Message], Timestamps, list[int]]] = []
 
     @property
     def room(self) -> int:
@@ -52,7 +63,7 @@ class OutgoingMessages:
         self,
         partition: int,
         messages: Sequence[Message],
-        timestamps_ms: Sequence[int | None] | None = None,
+        timestamps_ms: Timestamps = None,
     ) -> list[int]:
         """Returns the indexes of the messages that are too large for the topic, and left out.
 
@@ -75,13 +86,28 @@ class OutgoingMessages:
             batches.append(self.producer.create_batch())
             append = batches[-1].append
             append(timestamp=timestamp, key=key, value=value, headers=headers)
+        self._added.append((partition, messages, timestamps_ms, too_large))
         return too_large
+
+    def rest(self, delivered: Mapping[int, Delivered]) -> Iterator[tuple[int, Message, int | None]]:
+        """The messages after those that are delivered, with their partitions and timestamps."""
+        seen = dict.fromkeys(self.batches, 0)
+        for partition, messages, timestamps_ms, too_large in self._added:
+            for index in sorted(set(range(len(messages))).difference(too_large)):
+                seen[partition] += 1
+                if seen[partition] > delivered.get(partition, Delivered()).messages:
+                    yield (
+                        partition,
+                        messages[index],
+                        timestamps_ms[index] if timestamps_ms else None,
+                    )
 
 
 class Writer:
     """One topic's producer. It connects when first used, and again after a failure.
 
-    `create` and `for_training` are as for `topics.describe`.
+    `create` and `for_training` are as for `topics.describe`. Reading a topic's size limit takes a
+    right that may be lacking, so a refusal also lowers the limits here.
     """
 
     def __init__(
@@ -94,7 +120,8 @@ class Writer:
     ) -> None:
         self.cluster = cluster
         self.name = topic
-        self._create, self._for_training = create, for_training
+        self.create, self._for_training = create, for_training
+        self._batch_bytes, self._max_bytes = _BATCH_BYTES, 1 << 31
         self._compression = compression
         self._open: tuple[Any, topics.Topic] | None = None
         self._held = AsyncExitStack()
@@ -110,33 +137,70 @@ class Writer:
         self._open = None
         await self._held.pop_all().aclose()
 
+    def after(self, outgoing: OutgoingMessages) -> OutgoingMessages:
+        """An empty one to follow `outgoing`, with the latest limits."""
+        return OutgoingMessages(*self._open or (outgoing.producer, outgoing.topic))
+
     async def outgoing(self) -> OutgoingMessages:
         async with self._opening:
             if self._open is None:
                 topic = await topics.describe(
-                    self.cluster, self.name, self._create, self._for_training
+                    self.cluster, self.name, self.create, self._for_training
                 )
+                topic = topic._replace(max_bytes=min(topic.max_bytes, self._max_bytes))
                 producer = client.open_producer(
                     self.cluster,
-                    max_batch_size=min(_BATCH_BYTES, topic.max_bytes - _FRAMING_BYTES),
+                    max_batch_size=min(self._batch_bytes, topic.max_bytes - _FRAMING_BYTES),
                     compression_type=self._compression,
                 )
                 self._open = await self._held.enter_async_context(producer), topic
             return OutgoingMessages(*self._open)
 
     async def deliver(
-        self, outgoing: OutgoingMessages, timeout_s: float = client.REQUEST_TIMEOUT_S
+        self, outgoing: OutgoingMessages, timeout_s: float | None = client.REQUEST_TIMEOUT_S
     ) -> dict[int, int]:
         """Returns the offset after each partition's last message. On an error, some may be in."""
+        ends: dict[int, int] = {}
+        left_out: list[Message] = []
+        refusal = None
         try:
             async with asyncio.timeout(timeout_s):
-                return await outgoing.producer.deliver(self.name, outgoing.batches)
-        except Exception as error:
+                while outgoing.batches:
+                    delivered: dict[int, Delivered] = {}
+                    failure = await self._send(outgoing, delivered)
+                    ends |= {partition: each.end for partition, each in delivered.items()}
+                    if failure is None:
+                        break
+                    refusal, rest = failure, list(outgoing.rest(delivered))
+                    if not isinstance(failure, client.TooLarge):
+                        left_out += [message for _, message, _ in rest]
+                        break
+                    outgoing = await self._smaller(failure)
+                    left_out += [m for at, m, time in rest if outgoing.add(at, [m], [time])]
+        except TimeoutError:
+            raise client.Unavailable(f"Kafka at {self.cluster.brokers} is not answering") from None
+        if refusal is not None and left_out:
+            raise Undeliverable(refusal, left_out)
+        return ends
+
+    async def _send(
+        self, outgoing: OutgoingMessages, delivered: dict[int, Delivered]
+    ) -> client.Refused | None:
+        producer = (await self.outgoing()).producer
+        try:
+            await producer.deliver(self.name, outgoing.batches, delivered)
+        except BaseException as error:
             # A failed batch has used up sequence numbers, so its producer is of no more use.
-            if self._open is not None and self._open[0] is outgoing.producer:
+            if self._open is not None and self._open[0] is producer:
                 await self.close()
-            if isinstance(error, TimeoutError):
-                raise client.Unavailable(
-                    f"Kafka at {self.cluster.brokers} is not answering"
-                ) from None
+            if isinstance(error, client.Refused):
+                return error
             raise
+        return None
+
+    async def _smaller(self, refusal: client.TooLarge) -> OutgoingMessages:
+        if refusal.count > 1:
+            self._batch_bytes = min(self._batch_bytes, refusal.size // 2)
+        else:
+            self._max_bytes = min(self._max_bytes, refusal.size - 1)
+        return await self.outgoing()

@@ -1,6 +1,6 @@
-"""Turns the values of Kafka messages into what the parsers read: JSON's bytes, dicts or strings."""
+"""The formats of Kafka values: what the parsers get to read, and how replies are written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +8,14 @@ from streamtext.errors import BadRecord
 from streamtext.records import decoding
 from streamtext.records.layout import MAX_RECORD, Layout
 from streamtext.records.messages import Messages
+from streamtext.records.requests import Requests
 
 
 class Codec:
     """One format of values. This one is JSON, whose bytes the parsers decode as they read."""
 
     async def decode(self, messages: Messages) -> Messages:
-        """A value that cannot be decoded becomes its `BadRecord`; `rows` keeps it as it came.
+        """Each value becomes JSON's bytes, a dict, a text or a `BadRecord`; `rows` keeps the old.
 
         It may wait, as for a schema, and raises if it cannot tell whether a value is good.
         """
@@ -43,6 +44,17 @@ class FunctionCodec(Codec):
             return error
         except Exception as error:  # its message may quote the text
             return BadRecord(f"the decoder raised {type(error).__name__}", "binary")
+
+
+class ReplyFormat:
+    """One format of replies. This one is JSON. A None is a reply that the format cannot express."""
+
+    async def encode(self, requests: Requests) -> Sequence[bytes | None]:
+        return requests.replies()
+
+    def error_reply(self, requests: Requests, named: Any, error: str) -> bytes | None:
+        """What stands in for one of the encoded replies that cannot be sent."""
+        return requests.error_reply(named, error)
 
 
 def codec_for(layout: Layout) -> Codec:

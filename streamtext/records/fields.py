@@ -24,14 +24,14 @@ def folded(name: str) -> str:
 
 
 class Field:
-    """A name, a dotted path, `@key` or `@header:NAME`. An empty name finds nothing."""
+    """A name, a dotted path, `@key[.PATH]` or `@header:NAME`. An empty name finds nothing."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.steps = name.split(".")
         self.head = self.steps[0]
         self.folded = [folded(step) for step in self.steps]
-        self.outside = name == "@key" or name.startswith(_HEADER)
+        self.outside = self.head == "@key" or name.startswith(_HEADER)
         self.simple = bool(name) and len(self.steps) == 1 and not self.outside
 
     def get(self, record: dict[str, Any], messages: Messages, index: int) -> Any:
@@ -62,12 +62,14 @@ class Field:
         return value
 
     def _from_outside(self, messages: Messages, index: int) -> Any:
-        if self.name == "@key":
+        if self.head == "@key":
             raw = messages.key(index)
         else:
             raw = dict(messages.headers(index) or ()).get(self.name[len(_HEADER) :])
         if raw is None:
             return _ABSENT
+        if self.head == "@key" and len(self.steps) > 1:
+            return self._inside_key(raw)
         if _JSON.match(raw):
             with suppress(BadRecord):  # it only looks like JSON
                 value = decoding.decode_exactly(raw)
@@ -79,6 +81,17 @@ class Field:
             return raw.decode()
         except UnicodeDecodeError:
             raise BadRecord(f"{self.name} is not UTF-8 text", "encoding") from None
+
+    def _inside_key(self, raw: bytes) -> Any:
+        try:
+            value = decoding.decode_exactly(raw)
+        except BadRecord as error:
+            raise BadRecord(f"the key has no fields: {error}", error.reason) from None
+        if type(value) is dict and _is_envelope(value):
+            value = value["payload"]
+        for step in self.steps[1:]:
+            value = value.get(step, _ABSENT) if type(value) is dict else _inside(value, step)
+        return value
 
     def missing(self, role: str, record: dict[str, Any]) -> BadRecord:
         names = _paths(record, "", 3)

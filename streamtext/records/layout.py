@@ -10,6 +10,7 @@ from streamtext.models.settings import MAX_WEIGHT, require_number
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow", "fasttext", "text")
 SOURCES = ("x", "bluesky", "mastodon")
+REPLY_FORMATS = ("json", "avro")
 _EVENT_FORMATS = (None, "jsonl", "json")
 MAX_RECORD = 16 << 20
 """The largest record, in bytes."""
@@ -21,7 +22,7 @@ MAX_DEPTH = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """A field is a name, a dotted path, a column's number, `@key` or `@header:NAME`."""
+    """A field is a name, a dotted path, a column's number, `@key[.PATH]` or `@header:NAME`."""
 
     text_field: str = "text"
     label_field: str = "label"
@@ -42,6 +43,8 @@ class Layout:
     """What each answer has as its `model`."""
     top: int | None = None
     """Give only so many of the likeliest labels, unless a request has its own `top`."""
+    reply_format: str = "json"
+    """Or `avro`, for replies on Kafka."""
     source: str | None = None
     """The service whose events the records are. It says where their text and id are."""
     decoder: Callable[[bytes], Any] | None = None
@@ -85,6 +88,10 @@ class Layout:
     def _check_requests(self) -> None:
         if self.top is not None:
             require_number("top", self.top, 1, 1_000_000_000, whole=True)
+        if self.reply_format not in REPLY_FORMATS:
+            raise ConfigError(f"reply_format is {self.reply_format!r}; expected json or avro")
+        if self.reply_format == "avro" and self.copy_fields:
+            raise ConfigError("an Avro reply has fixed fields; use --enrich for --copy-fields")
         if self.source not in (None, *SOURCES):
             raise ConfigError(f"source is {self.source!r}; expected one of {', '.join(SOURCES)}")
         if self.source and (self.text_field != "text" or self.format not in _EVENT_FORMATS):
@@ -109,6 +116,12 @@ class Layout:
         """A record with this text and label. A dotted path also reads a name with dots in it."""
         record = {self.text_field: text}
         return record if label is None else record | {self.label_field: label}
+
+    @property
+    def fields(self) -> list[str]:
+        """All that it names."""
+        named = [self.text_field, self.label_field, self.id_field, *self.copy_fields]
+        return [*named, *filter(None, [self.weight_field, self.features_field, self.action_field])]
 
     @property
     def is_utf8(self) -> bool:

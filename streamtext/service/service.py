@@ -30,6 +30,7 @@ from streamtext.web import WebSettings, serving
 from streamtext.web.latency import Latency
 
 if TYPE_CHECKING:
+    from streamtext.kafka.fit import FitCheck
     from streamtext.kafka.health import Health
     from streamtext.kafka.source.training_topic import TrainingTopic
     from streamtext.kafka.worker.worker import Worker
@@ -110,13 +111,16 @@ class Service:
         self._feed: TrainingTopic | Journal | None = None
         self._worker: Worker | None = None
         self._health_checks: list[Health] = []
+        self._fit_checks: list[FitCheck] = []
         self._ready = asyncio.Event()
         self._ended = asyncio.Event()
         self._started = False
 
     @property
     def ready(self) -> bool:
-        """Whether the service has caught up with its training source, and so answers."""
+        """Whether the service has caught up with its training source, and can answer just now."""
+        if self._misfits() or (self._worker is not None and self._worker.health.cause):
+            return False
         return self._ready.is_set() and not self._ended.is_set()
 
     @property
@@ -124,14 +128,15 @@ class Service:
         return None if self._backups is None else self._backups.uploaded_at or 0.0
 
     async def wait_ready(self) -> None:
+        """Wait until the service is first ready."""
         await together(self._ready.wait(), self._ended.wait())
-        if not self.ready:
+        if self._ended.is_set():
             raise ConfigError("the service has stopped; its task holds the reason")
 
-    def lag(self) -> dict[str, int]:
-        """How many messages are still to be read."""
+    def lag(self) -> dict[str, int | None]:
+        """How many messages are still to be read; None while that cannot be known."""
         requests = {"requests": self._worker.lag()} if self._worker else {}
-        return {"training": self._feed.lag() if self._feed else 0, **requests}
+        return {"training": self._feed.lag() if self._feed else None, **requests}
 
     def problem(self) -> str | None:
         """Why a restart might help, if it might. It would not while the brokers are down."""
@@ -143,9 +148,20 @@ class Service:
         """All that is amiss and is being waited out."""
         assert self.engine.checkpoints is not None
         causes = [health.cause for health in self._health_checks]
-        found = [*causes, self._dead_letters.error or self.engine.checkpoints.error]
+        found = [
+            *causes,
+            *self._misfits(),
+            self._dead_letters.error or self.engine.checkpoints.error,
+        ]
         found += [self.remembered.error] if self.remembered else []
         return [str(cause) for cause in [*found, self._backups and self._backups.error] if cause]
+
+    def troubled(self) -> dict[str, bool]:
+        """For each part that reads or writes Kafka, whether it is waiting a trouble out."""
+        return {health.part: health.cause is not None for health in self._health_checks}
+
+    def _misfits(self) -> list[str]:
+        return [check.error for check in self._fit_checks if check.error]
 
     async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
         """As `Backend.submit`."""
@@ -215,6 +231,7 @@ class Service:
         )
         self._health_checks = [feed.health, self._worker.health]
         self._health_checks += self._late.health_checks if self._late else []
+        self._fit_checks = [feed.fit, self._worker.fit]
         return await connections.enter_async_context(feed)
 
     async def _interrupt(self, work: asyncio.Task[None]) -> None:
@@ -224,11 +241,17 @@ class Service:
 
     async def _answer(self, caught_up: asyncio.Event) -> None:
         await caught_up.wait()
-        self._ready.set()
-        log.info("ready, with %s examples learned", f"{self.engine.model.examples:,}")
         workers = [self._work(self._worker)] if self._worker else []
         late = [self._late.run(lambda: self.lag()["training"])] if self._late else []
-        await together(asyncio.Event().wait(), *workers, *late)
+        await together(self._announce(), *workers, *late)
+
+    async def _announce(self) -> None:
+        # While it holds the requests back on purpose, it is ready for the examples that it awaits.
+        if self._worker is not None and self.engine.model.examples >= self._min_examples:
+            await self._worker.connected.wait()
+        self._ready.set()
+        log.info("ready, with %s examples learned", f"{self.engine.model.examples:,}")
+        await asyncio.Event().wait()
 
     async def _work(self, worker: "Worker") -> None:
         if self.engine.model.examples < self._min_examples:

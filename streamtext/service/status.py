@@ -16,16 +16,17 @@ class Status:
     def _counts(self) -> tuple[float, int, int]:
         return time.monotonic(), self._engine.model.examples, self._engine.answered
 
-    def line(self, lag: Mapping[str, int], troubles: Iterable[str]) -> str:
+    def line(self, lag: Mapping[str, int | None], troubles: Iterable[str]) -> str:
         now = self._counts()
         elapsed, learned, answered = (a - b for a, b in zip(now, self._before, strict=True))
         self._before = now
         engine = self._engine
+        lags = {topic: "unknown" if count is None else f"{count:,}" for topic, count in lag.items()}
         parts = [
             f"learned {engine.model.examples:,} ({max(learned, 0) / elapsed:,.0f}/s, "
-            f"lag {lag['training']:,})",
+            f"lag {lags['training']})",
             f"answered {engine.answered:,} ({answered / elapsed:,.0f}/s"
-            + (f", lag {lag['requests']:,})" if "requests" in lag else ")"),
+            + (f", lag {lags['requests']})" if "requests" in lag else ")"),
         ]
         metrics = engine.metrics
         if metrics.accuracy is not None:

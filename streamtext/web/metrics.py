@@ -33,6 +33,10 @@ class Metrics(Collector):
         self._backend = backend
         self._latencies = latencies
         self._refused = refused
+        # These two are saved with the model. A counter that a rollback lowered, but not to 0,
+        # would read as a great rise.
+        metrics = backend.engine.metrics
+        self._learned_before, self._alarms_before = metrics.count, metrics.alarms
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -49,7 +53,7 @@ class Metrics(Collector):
 
     def _flow(self) -> Iterator[Metric]:
         engine = self._backend.engine
-        yield _counter("learned", "Examples learned.", engine.metrics.count)
+        yield _counter("learned", "Examples learned.", engine.metrics.count - self._learned_before)
         yield _counter("answered", "Requests answered.", engine.answered)
         commonest = {text_of(label): n for label, n in engine.predicted.most_common(_MOST_LABELS)}
         yield _counter("predicted", "Answers, by label.", commonest, "label")
@@ -74,11 +78,12 @@ class Metrics(Collector):
         yield _gauge("model_max_bytes", "The cap on that memory.", model.settings["max_bytes"])
         yield _gauge("recent_accuracy", "Accuracy on the latest examples.", metrics.recent_accuracy)
         yield _gauge("accuracy", "Accuracy on all examples.", metrics.accuracy)
-        yield _counter("drift_alarms", "Drift alarms.", metrics.alarms)
+        yield _counter("drift_alarms", "Drift alarms.", metrics.alarms - self._alarms_before)
 
     def _service(self) -> Iterator[Metric]:
         backend, checkpoints = self._backend, self._backend.engine.checkpoints
-        yield _gauge("ready", "1 once caught up.", backend.ready)
+        yield _gauge("ready", "1 while caught up and able to answer.", backend.ready)
+        yield _gauge("troubled", "1 while a part waits for Kafka.", backend.troubled(), "part")
         yield _gauge("healthy", "1 while the workers make progress.", backend.problem() is None)
         age = failing = None
         if checkpoints is not None:
@@ -101,7 +106,7 @@ def _age(path: os.PathLike[str]) -> float | None:
         return None
 
 
-Values = float | Mapping[Any, float] | None
+Values = float | Mapping[Any, float | None] | None
 
 
 def _counter(name: str, about: str, values: Values, *label: str) -> Metric:
@@ -116,7 +121,8 @@ def _filled(family: CounterMetricFamily | GaugeMetricFamily, values: Values) -> 
     """A figure that is not known has no sample, rather than a misleading zero."""
     if isinstance(values, Mapping):
         for key, value in values.items():
-            family.add_metric([str(key)], value)
+            if value is not None:
+                family.add_metric([str(key)], value)
     elif values is not None:
         family.add_metric([], values)
     return family

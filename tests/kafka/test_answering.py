@@ -149,10 +149,10 @@ async def test_a_frozen_replica_loses_its_share_while_the_others_go_on_learning(
 
 async def test_a_missing_request_topic_does_not_stop_learning(rig):
     await rig.broker.send(rig.train, examples(10))
-    async with rig.running(topics={"requests": "questons"}) as service:
+    async with rig.running(False, topics={"requests": "questons"}) as service:
         await service.until(service.troubles)
         assert "answering waits: topic questons does not exist" in service.troubles()[0]
-        assert service.engine.model.examples == 10
+        assert service.engine.model.examples == 10 and not service.ready
     name = rig.broker.name()
     async with rig.running(topics={"requests": name, "create": True}):
         await rig.broker.read(name)

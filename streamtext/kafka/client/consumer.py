@@ -1,7 +1,8 @@
 """aiokafka's consumer, with calls that deal with its errors."""
 
+import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -17,7 +18,6 @@ _SAFE = {
     "enable_auto_commit": False,
     "isolation_level": "read_committed",
     "auto_offset_reset": "none",
-    "metadata_max_age_ms": 2000,
 }
 
 
@@ -31,6 +31,7 @@ class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
     async def start(self) -> None:
         await super().start()
         workarounds.change_fetching(self)
+        workarounds.quieten_commits(self)
 
     def join(
         self, topic: str, revoked: Callable[[], Awaitable[None]], assigned: Callable[[], None]
@@ -45,12 +46,33 @@ class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
             except (errors.CommitFailedError, errors.IllegalStateError):
                 log.debug("a rebalance overtook a commit")
 
-    async def is_behind(self, ends: Mapping[TopicPartition, int]) -> bool:
-        """Whether it has yet to reach some of these offsets. False during a rebalance."""
+    async def ends_unless_changed(
+        self, parts: Sequence[TopicPartition], partitions: int
+    ) -> dict[TopicPartition, int] | None:
+        """The end offsets, or None once their topic no longer has so many `partitions`."""
+        asking = asyncio.create_task(self.end_offsets(list(parts)))
         try:
-            return any([await self.position(part) < end for part, end in ends.items()])
+            while True:
+                await asyncio.wait([asking], timeout=2)
+                if len(self.partitions_for_topic(parts[0].topic) or ()) != partitions:
+                    return None
+                if asking.done():
+                    ends: dict[TopicPartition, int] = asking.result()
+                    return ends
+        finally:
+            asking.cancel()
+            await asyncio.gather(asking, return_exceptions=True)
+
+    async def positions(self) -> dict[TopicPartition, int] | None:
+        """Of its partitions; None during a rebalance."""
+        try:
+            return {part: await self.position(part) for part in self.assignment()}
         except errors.IllegalStateError:
-            return False
+            return None
+
+    def written_end(self, part: TopicPartition) -> int:
+        """As of the last fetch, with what open transactions hold back; 0 if it is not known."""
+        return (self.highwater(part) or 0) if part in self.assignment() else 0
 
     async def next_record(self, timeout_ms: int) -> dict[TopicPartition, Any]:
         """At most one record; or None for each partition whose position has expired."""

@@ -3,15 +3,100 @@
 Each states its reason, and has a test that fails once that reason has gone.
 """
 
-from collections import OrderedDict
+import asyncio
+import random
+from collections import OrderedDict, defaultdict
 from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from typing import Any
 
-from aiokafka import TopicPartition
+from aiokafka import TopicPartition, errors
+from aiokafka.client import AIOKafkaClient, ConnectionGroup
 from aiokafka.consumer.fetcher import FetchResult
 from aiokafka.protocol.group import LeaveGroupRequest
+from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.record.default_records import _DefaultRecordBatchPy
 from aiokafka.record.memory_records import _MemoryRecordsPy
+
+from streamtext.kafka.client.racing import first_answer
+
+_NEXT_BROKER_S = 0.75  # a request may first wait half a second behind a fetch
+
+
+def change_connecting(owner: Any) -> None:
+    """Have a consumer, producer or admin client that has yet to start use a `_Client`."""
+    client = getattr(owner, "_client", None) or owner.client
+    client.__class__ = _Client
+    client.prepare()
+
+
+class _Client(AIOKafkaClient):  # type: ignore[misc]
+    """Gets round a broker that is silent, and creates no topic. aiokafka's own:
+
+    - asks one broker at a time for metadata, and waits its whole timeout for a silent one;
+    - makes one connection at a time, so that a silent broker holds up those to the others;
+    - goes on waiting for a broker that the cluster has dropped;
+    - lets the brokers create each topic that it asks about.
+    """
+
+    def prepare(self) -> None:
+        self._locks: dict[tuple[int, int], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._connecting: dict[asyncio.Timeout, int] = {}
+        self._answered: int | None = None
+
+    async def bootstrap(self) -> None:
+        await super().bootstrap()
+        if not self.cluster.brokers():  # as after a refused token
+            raise errors.KafkaConnectionError("the broker names no brokers")
+        if len(self.cluster.brokers()) > 1:
+            await self._metadata_update(self.cluster, ())  # to find one that answers
+
+    def get_random_node(self) -> Any:
+        listed = self.cluster.broker_metadata(self._answered) is not None
+        return self._answered if listed else super().get_random_node()
+
+    async def _metadata_update(self, cluster_metadata: Any, topics: Any) -> bool:
+        names = None if topics is None else list(topics)
+        request = MetadataRequest(names, allow_auto_topic_creation=False)
+        nodes = [broker.nodeId for broker in self.cluster.brokers()]
+        random.shuffle(nodes)  # one that is cut off from the rest may answer with old news
+        answer = await first_answer(partial(self._ask, request), nodes, _NEXT_BROKER_S)
+        if answer is None:
+            cluster_metadata.failed_update(None)
+            return False
+        self._answered, metadata = answer
+        cluster_metadata.update_metadata(metadata)
+        self._leave_dropped_brokers()
+        return True
+
+    async def _ask(self, request: Any, node: int) -> tuple[int, Any] | None:
+        try:
+            metadata = await self.send(node, request)
+        except errors.KafkaError:
+            return None
+        return (node, metadata) if metadata.brokers else None
+
+    def _leave_dropped_brokers(self) -> None:
+        """What waits for one then fails, and is tried again at its successor."""
+        listed = {broker.nodeId for broker in self.cluster.brokers()}
+        for (node, _), connection in list(self._conns.items()):
+            if node not in listed:
+                connection.close()
+        for deadline, node in self._connecting.items():
+            if node not in listed and not deadline.expired():
+                deadline.reschedule(0)
+
+    async def _get_conn(self, node_id: int, *, group: int = ConnectionGroup.DEFAULT) -> Any:
+        try:
+            async with asyncio.timeout(None) as deadline:
+                self._connecting[deadline] = node_id
+                # The call takes this lock before it awaits anything else.
+                self._get_conn_lock_value = self._locks[node_id, group]
+                return await super()._get_conn(node_id, group=group)
+        except TimeoutError:
+            return None
+        finally:
+            del self._connecting[deadline]
 
 
 def stopping_steps(client: Any) -> Iterator[Callable[[], Awaitable[None]]]:
@@ -27,13 +112,28 @@ async def remove_member(admin: Any, group: str, member: str, coordinator: int) -
     await admin._send_request(LeaveGroupRequest(group, member), coordinator)
 
 
+def quieten_commits(consumer: Any) -> None:
+    """A cancelled commit goes on in a task, and asyncio logs a traceback if that then fails."""
+    if (commit := getattr(consumer._coordinator, "_do_commit_offsets", None)) is None:
+        return
+
+    def start_commit(*arguments: Any) -> asyncio.Task[None]:
+        task = asyncio.create_task(commit(*arguments))
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return task
+
+    consumer._coordinator._do_commit_offsets = start_commit
+
+
 def change_fetching(consumer: Any) -> None:
-    """Change two things in a started consumer.
+    """Change three things in a started consumer.
 
     - Records come as its decoder makes them, without a topic or a partition. Copying each into a
       `ConsumerRecord` is a large part of a fetch's cost.
     - A header's name may be any bytes. A broker takes such a record, and aiokafka's decoder would
       raise at it for ever.
+    - Compaction may leave a transaction's marker as an empty batch, which Kafka's Java client
+      passes over. aiokafka would raise at that for ever too.
     """
     consumer._fetcher._records = fetched = _Fetched()
     send = consumer._client.send
@@ -54,8 +154,16 @@ class _Fetched(OrderedDict[TopicPartition, Any]):
         if isinstance(result, FetchResult):
             records = result._partition_records
             records._consumer_record = lambda _, record: record
+            records._contains_abort_marker = partial(_aborts, type(records)._contains_abort_marker)
             records._records_iterator = _unpacked(records, self.response, part)
         super().__setitem__(part, result)
+
+
+def _aborts(contains_abort_marker: Callable[[None, Any], bool], batch: Any) -> bool:
+    try:
+        return contains_abort_marker(None, batch)
+    except errors.KafkaError:
+        return False
 
 
 def _unpacked(records: Any, response: Any, part: TopicPartition) -> Iterator[Any]:

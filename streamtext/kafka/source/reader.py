@@ -10,11 +10,12 @@ from typing import Any, Self
 from streamtext.errors import ConfigError
 from streamtext.kafka import client, health, topics
 from streamtext.kafka.client import Consumer, TopicPartition
+from streamtext.kafka.formats import codec_for
 from streamtext.kafka.messages import FetchSize, messages_of
 from streamtext.kafka.settings import Cluster
 from streamtext.kafka.source import offsets, topic_identity
 from streamtext.records import ExampleParser, Layout
-from streamtext.records.codecs import codec_for
+from streamtext.records.codecs import Codec
 from streamtext.snapshot import Positions, Span
 from streamtext.stream.batch import Batch
 
@@ -22,15 +23,17 @@ from streamtext.stream.batch import Batch
 class Reader:
     """One connection's reading. After any error, make another from the positions."""
 
-    def __init__(self, consumer: Consumer, layout: Layout) -> None:
+    def __init__(self, consumer: Consumer, layout: Layout, codec: Codec) -> None:
         self.cursors: dict[TopicPartition, offsets.Cursor] = {}
         self.ends: dict[TopicPartition, int] = {}
         """The end offsets when the reading began."""
         self.moved_at = time.monotonic()
         self.drained = False
         """Whether the last poll took all that had been fetched."""
+        self.last_read = 0
+        """How many of the last batch's records were not skipped."""
         self._consumer = consumer
-        self._codec = codec_for(layout)
+        self._codec = codec
         self._parser = ExampleParser(layout)
         self._fetch_size = FetchSize()
         self._opening: list[Span] = []
@@ -67,6 +70,11 @@ class Reader:
             for part, end in self.ends.items()
         }
 
+    def lag(self) -> int:
+        """All that is unread, also what an open transaction holds back."""
+        written = self._consumer.written_end
+        return self.behind({part: max(end, written(part)) for part, end in self.ends.items()})
+
     async def poll(self, timeout_ms: int, bounded: bool = False) -> Batch | None:
         """What comes next, if anything does in time. If `bounded`, nothing past `ends`."""
         spans, self._opening = self._opening, []
@@ -92,7 +100,9 @@ class Reader:
         self.moved_at = time.monotonic()
         self._fetch_size.fit(records)
         messages = await self._codec.decode(messages_of(parts, records))
-        return self._parser.parse(messages)._replace(spans=spans, unordered=True)
+        batch = self._parser.parse(messages)
+        self.last_read = len(records) - batch.skipped
+        return batch._replace(spans=spans, unordered=True)
 
 
 def _within(records: Sequence[Any], span: Span) -> Sequence[Any]:
@@ -108,6 +118,7 @@ async def reading(
     layout: Layout,
     positions: Positions,
     partitions: Iterable[int] | None = None,
+    codec: Codec | None = None,
 ) -> AsyncIterator[Reader]:
     for partition in offsets.partitions_read(positions, topic.name):
         if partition not in topic.partitions:
@@ -118,7 +129,7 @@ async def reading(
             f"{topic.name} has partitions 0 to {topic.partitions[-1]}, not {chosen or 'none'}"
         )
     async with client.open_consumer(cluster, fetch_max_bytes=4 << 20) as consumer:
-        reader = Reader(consumer, layout)
+        reader = Reader(consumer, layout, codec or codec_for(layout, cluster))
         await reader.seek([TopicPartition(topic.name, n) for n in chosen], positions)
         yield reader
 

@@ -11,13 +11,14 @@ from typing import NoReturn, Self
 from streamtext.engine import Engine, Rejected
 from streamtext.engine.tasks import together
 from streamtext.errors import ConfigError
-from streamtext.kafka import client, health, topics
+from streamtext.kafka import client, fit, health, topics
+from streamtext.kafka.formats import codec_for
 from streamtext.kafka.health import Health
 from streamtext.kafka.settings import Cluster, Topics
 from streamtext.kafka.source import offsets, progress, topic_identity
 from streamtext.kafka.source.reader import Reader, reading
-from streamtext.kafka.writer import Writer
-from streamtext.records import Layout
+from streamtext.kafka.writer import Undeliverable, Writer
+from streamtext.records import ExampleParser, Layout, Messages
 from streamtext.records.messages import Keyed
 from streamtext.snapshot import Positions
 from streamtext.stream.batch import Batch
@@ -37,6 +38,10 @@ class TrainingTopic:
         self.caught_up = asyncio.Event()
         """Set once the end offsets that were seen at the start are reached."""
         self.health = Health("learning")
+        self.fit = fit.FitCheck(names.train)
+        self.fit.fitted = engine.model.examples > 0
+        self._codec = codec_for(layout, cluster)
+        self._sampled = self.fit.fitted
         self._engine = engine
         self._layout = layout
         self._cluster = cluster
@@ -45,7 +50,6 @@ class TrainingTopic:
         self._names = names
         self._writer = Writer(cluster, names.train, create=None)
         self._reader: Reader | None = None
-        self._lag = 0
         self._learned = asyncio.Event()
 
     async def __aenter__(self) -> Self:
@@ -56,10 +60,9 @@ class TrainingTopic:
     async def __aexit__(self, *_: object) -> None:
         await self._writer.close()
 
-    def lag(self) -> int:
-        if self._reader is not None:
-            self._lag = self._reader.behind(self._reader.latest_ends())
-        return self._lag
+    def lag(self) -> int | None:
+        """None while it cannot be known."""
+        return None if self._reader is None or self.health.cause else self._reader.lag()
 
     async def run(self) -> NoReturn:
         await self.health.retry_forever(self._follow)
@@ -73,7 +76,13 @@ class TrainingTopic:
             if self._engine.model.examples:
                 self.caught_up.set()
             raise
-        async with reading(self._cluster, topic, self._layout, positions) as reader:
+        await self._codec.recover()
+        if not self._sampled:
+            await fit.require_fit(self._cluster, topic, self._codec, self._sample)
+            self._sampled = True
+        async with reading(
+            self._cluster, topic, self._layout, positions, codec=self._codec
+        ) as reader:
             starts = {
                 p: c.offset for p, c in reader.cursors.items() if not positions.ranges(c.source)
             }
@@ -85,20 +94,28 @@ class TrainingTopic:
             finally:
                 self._reader = None
 
+    def _sample(self, messages: Messages) -> tuple[int, Sequence[Rejected]]:
+        batch = ExampleParser(self._layout).parse(messages)
+        return len(messages.values) - batch.skipped, batch.rejected
+
     async def _batches(self, reader: Reader) -> AsyncIterator[Batch]:
         told_at = 0.0
         while True:
             due = time.monotonic() - told_at >= _CAUGHT_UP_EVERY_S
-            if due and not (self.lag() if self.caught_up.is_set() else reader.behind(reader.ends)):
+            if due and not reader.behind(
+                reader.latest_ends() if self.caught_up.is_set() else reader.ends
+            ):
                 yield Batch(caught_up=True)
                 told_at = time.monotonic()
                 self.caught_up.set()
             if batch := await reader.poll(200):
+                self.fit.add(reader.last_read, batch.rejected)
                 yield batch
                 self._learned.set()
                 self.health.stalled = False
             # A fetch for each message of a trickle would cost far more than learning it.
-            await asyncio.sleep(_GATHER_S if reader.drained and not self.lag() else 0)
+            idle = reader.drained and not reader.behind(reader.latest_ends())
+            await asyncio.sleep(_GATHER_S if idle else 0)
 
     async def _watch(self, reader: Reader) -> None:
         """Returns or raises when the reading must start afresh; the reader itself would not."""
@@ -116,11 +133,12 @@ class TrainingTopic:
             waiting_since = time.monotonic()
             for turn in itertools.count(1):
                 await asyncio.sleep(_WATCH_S)
-                if len(consumer.partitions_for_topic(self._topic) or ()) != len(parts):
+                async with self.health.watching(f"the brokers of {self._topic} are not answering"):
+                    ends = await consumer.ends_unless_changed(parts, len(parts))
+                if ends is None:
                     log.info("the partitions of %s have changed", self._topic)
                     return
-                async with asyncio.timeout(client.REQUEST_TIMEOUT_S / 3):
-                    ends = await consumer.end_offsets(parts)
+                self.health.clear()
                 if not reader.behind(ends):
                     waiting_since = time.monotonic()
                 elif time.monotonic() - max(waiting_since, reader.moved_at) > health.STALL_S:
@@ -142,10 +160,15 @@ class TrainingTopic:
         """
         outgoing = await self._writer.outgoing()
         refused = {}
-        for index, (key, value) in enumerate(messages):
-            if not outgoing.place(key, (None, value, ())):
+        sent = [(None, value, ()) for _, value in messages]
+        for index, keyed in enumerate(messages):
+            if not outgoing.place(keyed[0], sent[index]):
                 refused[index] = Rejected("too_long", f"topic {self._topic} takes no such size")
-        ends = await self._writer.deliver(outgoing)
+        try:
+            ends = await self._writer.deliver(outgoing)
+        except Undeliverable as error:  # sending them again would not help
+            left_out, rejected = set(map(id, error.messages)), Rejected("refused", str(error))
+            return refused | {at: rejected for at, each in enumerate(sent) if id(each) in left_out}
         with suppress(TimeoutError):
             async with asyncio.timeout(_OWN_WRITES_S):
                 while not all(self._has_read(*end) for end in ends.items()):

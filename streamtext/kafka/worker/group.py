@@ -8,11 +8,13 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from streamtext.errors import ConfigError, StreamtextError
 from streamtext.kafka import client
 from streamtext.kafka.client import Consumer, TopicPartition
 from streamtext.kafka.settings import Cluster
+from streamtext.kafka.topics import Topic
 from streamtext.models.model import Model
 from streamtext.models.recipe import Recipe
 from streamtext.models.settings import ADJUSTABLE
@@ -20,13 +22,34 @@ from streamtext.models.settings import ADJUSTABLE
 log = logging.getLogger("streamtext")
 
 _CLIENT_NAME = re.compile("streamtext-([0-9a-f]{12})(?:-([0-9a-f]{12}))?")
-OPTIONS = {
-    # Requests that were published before the group's first start are answered too.
-    "auto_offset_reset": "earliest",
-    # The least that brokers allow by default. A dead replica's requests wait this long.
-    "session_timeout_ms": 6000,
-    "heartbeat_interval_ms": 500,
-}
+SESSION_TIMEOUTS_MS = (6000, 10_000, 15_000, 30_000, 45_000, 60_000)
+"""A dead replica's requests wait so long, so the least that the brokers allow is used."""
+
+
+def options(session_timeout_ms: int) -> dict[str, Any]:
+    return {
+        # Requests that were published before the group's first start are answered too.
+        "auto_offset_reset": "earliest",
+        "session_timeout_ms": session_timeout_ms,
+        "heartbeat_interval_ms": 500,
+        "request_timeout_ms": session_timeout_ms + 30_000,  # joining may wait for a dead member
+    }
+
+
+async def start_at_the_end(cluster: Cluster, group: str, topic: Topic) -> None:
+    """Have a new group pass over the requests that are there already.
+
+    It commits the end offsets. With a consumer's own `latest`, an early restart would skip more.
+    """
+    parts = [TopicPartition(topic.name, n) for n in topic.partitions]
+    async with (
+        client.open_consumer(cluster, group_id=group, auto_offset_reset="latest") as consumer,
+        asyncio.timeout(client.REQUEST_TIMEOUT_S),
+    ):
+        consumer.assign(parts)
+        consumer.pause(*parts)
+        if all([await consumer.committed(part) is None for part in parts]):
+            await consumer.commit_unless_rebalancing(await consumer.end_offsets(parts))
 
 
 def client_name(snapshot: Path, train_topic: str, model: Model) -> str:
@@ -84,7 +107,7 @@ class Commits:
         self._consumer = consumer
         self._settled = settled
 
-    async def send(self, timeout_s: float) -> None:
+    async def send(self, timeout_s: float | None = None) -> None:
         assigned = self._consumer.assignment()
         if due := {part: offset for part, offset in self.due.items() if part in assigned}:
             async with asyncio.timeout(timeout_s):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from streamtext.errors import SourceError
+from streamtext.errors import BadRecord, SourceError
 from streamtext.kafka.client import TopicPartition
 from streamtext.kafka.messages import origin_of
 from streamtext.kafka.topics import Topic
 from streamtext.kafka.writer import Headers, Message, OutgoingMessages
 from streamtext.records import Requests
+from streamtext.records.codecs import ReplyFormat
 
 # Those of Schema Registry, Spring, Apicurio, Cloudera, CloudEvents and HTTP.
 _ABOUT_THE_VALUE = re.compile(
@@ -36,9 +37,16 @@ def pack(
     part: TopicPartition,
     asked: Sequence[Any],
     requests: Requests,
-    replies: list[bytes],
+    replies: Sequence[bytes | None],
+    reply_format: ReplyFormat,
 ) -> None:
-    """Add the replies to the records that were `asked` in one partition of the request `topic`."""
+    """Add the replies to the records that were `asked` in one partition of the request `topic`.
+
+    One that is too large joins the requests' errors.
+    """
+    due = [at for at, reply in enumerate(replies) if reply is not None]
+    if len(due) < len(asked):
+        asked, replies = [asked[at] for at in due], [replies[at] for at in due]
     if not asked:
         return
     count = len(outgoing.topic.partitions)
@@ -58,30 +66,21 @@ def pack(
             place = partition if message[0] is None else outgoing.partition_for(message[0])
             too_large += [index] if outgoing.add(place, [message], times and [times[index]]) else []
     for index in too_large:
+        error = f"the reply is over the {outgoing.room:,} bytes that {outgoing.topic.name} takes"
+        requests.errors[due[index]] = BadRecord(error, "too_large")
         origin = origin_of(part, asked[index])
-        _add_refusal(outgoing, partition, origin, messages[index], requests, index)
+        ids = requests.ids[due[index]], origin
+        if errors := [*filter(None, (reply_format.error_reply(requests, i, error) for i in ids))]:
+            _add_error(outgoing, partition, origin, messages[index], errors)
 
 
-def _add_refusal(
-    outgoing: OutgoingMessages,
-    partition: int,
-    origin: str,
-    reply: Message,
-    requests: Requests,
-    at: int,
+def _add_error(
+    outgoing: OutgoingMessages, partition: int, origin: str, reply: Message, errors: list[bytes]
 ) -> None:
-    """An error in place of a reply that is too large, with as much of the request's as fits."""
+    """One of `errors` in place of a reply that is too large, with as much of it as fits."""
     key, _, headers = reply
-    error = f"the reply is over the {outgoing.room:,} bytes that {outgoing.topic.name} takes"
-    named, plain = (
-        requests.error_reply(requests.ids[at], error),
-        requests.error_reply(origin, error),
-    )
-    choices: list[Message] = [
-        (key, named, headers),
-        (origin.encode(), named, ()),
-        (key, plain, headers),
-        (origin.encode(), plain, ()),
-    ]
-    if all(outgoing.add(partition, [choice]) for choice in choices):
-        raise SourceError(f"topic {outgoing.topic.name} takes too few bytes for any reply")
+    for error in errors:
+        for choice in (key, error, headers), (origin.encode(), error, ()):
+            if not outgoing.add(partition, [choice]):
+                return
+    raise SourceError(f"topic {outgoing.topic.name} takes too few bytes for any reply")

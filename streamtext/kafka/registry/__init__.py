@@ -1,0 +1,1 @@
+"""Schema Registry: reads the values and keys that it describes, and writes replies as Avro."""
