@@ -1,5 +1,6 @@
 """The options that say how records are laid out. Each bundle passes `layout`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -34,8 +35,8 @@ def _layout(**values: Any) -> Layout:
     return Layout(**_given(**values))
 
 
-def _request_changes(**values: Any) -> dict[str, Any]:
-    return {name.removeprefix("request_"): value for name, value in _given(**values).items()}
+def _changes(prefix: str, **values: Any) -> dict[str, Any]:
+    return {name.removeprefix(prefix): value for name, value in _given(**values).items()}
 
 
 _RECORDS = [
@@ -82,8 +83,19 @@ request_files = bundle("layout", _layout, [*_RECORDS, _ID, source, *_REPLIES, *_
 """For a command that reads texts to answer."""
 messages = bundle("layout", _layout, [*_RECORDS, *_EXAMPLES, _ID])
 """For the service, which reads examples and requests but no files."""
-requests = bundle("requests_and_replies", _request_changes, [source, *_REQUESTS, *_REPLIES])
+requests = bundle(
+    "requests_and_replies", partial(_changes, "request_"), [source, *_REQUESTS, *_REPLIES]
+)
 """How the service's requests differ from its examples, as `Layout.for_requests` takes it."""
+labels = bundle(
+    "label_topic_fields",
+    partial(_changes, "label_topic_"),
+    [
+        option("--label-topic-id-field", metavar="FIELD", help="[as --id-field]"),
+        option("--label-topic-label-field", metavar="FIELD", help="[as --label-field]"),
+    ],
+)
+"""How the label topic's messages differ from the examples."""
 
 rejects = option(
     "--rejects", type=click.Path(dir_okay=False), help="Add the records set aside to this file."

@@ -6,6 +6,7 @@ import logging
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -91,6 +92,7 @@ _web = bundle(
 @options.min_confidence
 @record_options.messages
 @record_options.requests
+@record_options.labels
 @model_options.recipe
 def command(
     path: str,
@@ -98,6 +100,7 @@ def command(
     drift: bool | None,
     log_format: str,
     requests_and_replies: dict[str, Any],
+    label_topic_fields: dict[str, Any],
     **values: Any,
 ) -> None:
     """Learn and answer over Kafka, HTTP or both. SIGTERM or Ctrl-C saves the model and exits."""
@@ -111,6 +114,7 @@ def command(
     if drift is None:
         drift = find_spec("river") is not None
     values["request_layout"] = values["layout"].for_requests(**requests_and_replies)
+    values["label_layout"] = replace(values["layout"], **label_topic_fields)
     asyncio.run(_serve(Service(recipe, snapshot=path, drift="adwin" if drift else None, **values)))
 
 

@@ -41,7 +41,8 @@ log = logging.getLogger("streamtext")
 class Service:
     """Learns and answers over Kafka (`cluster`), HTTP (`web`) or both, until `run` is cancelled.
 
-    layout: where examples keep their fields. `request_layout` is the requests', if it differs.
+    layout: where examples keep their fields. `request_layout` and `label_layout` are those of the
+        requests and of the label topic, if they differ.
     backup: an fsspec URL to which snapshots are copied, and from which a missing one comes.
     dead_letter_file: where bad records are kept; beside the snapshot by default.
     dead_letter_bytes: that file's size, past which a topic's records are kept by origin alone.
@@ -62,6 +63,7 @@ class Service:
         backup: str | None = None,
         layout: Layout | None = None,
         request_layout: Layout | None = None,
+        label_layout: Layout | None = None,
         dead_letter_file: str | os.PathLike[str] | None = None,
         dead_letter_bytes: int = MAX_BYTES,
         snapshot_every_s: float | None = 60.0,
@@ -101,7 +103,8 @@ class Service:
         self._cluster, self._web, self._status_every_s = cluster, web, status_every_s
         self._backups = Backups(backup) if backup else None
         self._min_examples = min_examples
-        layouts, flush = (self.layout, self.request_layout), self._dead_letters.flush
+        layouts = self.layout, self.request_layout, label_layout or self.layout
+        flush = self._dead_letters.flush
         self._late = (
             LateLabels(remember, self.engine, layouts, cluster, self.topics, flush)
             if remember
@@ -186,7 +189,7 @@ class Service:
         """What is put on the stack is undone in reverse: HTTP, work, snapshot, connections."""
         connections = await stack.enter_async_context(AsyncExitStack())
         self._feed = feed = await self._open(stack, connections)
-        self.engine.backlog = feed.lag
+        self.engine.backlog = lambda: feed.lag() or 0
         work = asyncio.create_task(
             together(feed.run(), self._answer(feed.caught_up), self._report())
         )

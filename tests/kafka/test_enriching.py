@@ -4,7 +4,7 @@ import time
 import pytest
 from serving import examples, logs, terminate
 
-from streamtext import BadRecord
+from streamtext import BadRecord, load
 from streamtext.records import Layout
 
 pytestmark = pytest.mark.compiled_only
@@ -35,6 +35,22 @@ async def test_an_enriched_post_keeps_its_fields_key_and_time(rig, partitions):
         assert (post, record.key) == (posts[record.timestamp], b"%d" % record.timestamp)
         assert (mood["model"], mood["examples"], len(mood["probabilities"])) == ("b", 50, 1)
         assert list(record.headers) == headers[3:]
+
+
+async def test_posts_examples_and_labels_each_have_their_own_fields(rig):
+    labels = await rig.broker.create()
+    await rig.broker.send(rig.train, [{"body": "awful", "mood": "bad"}])
+    await rig.broker.send(rig.requests, [{"post": {"n": "7", "words": "lovely"}}])
+    options = ["--text-field", "body", "--label-field", "mood", "--status-every", 0.1]
+    options += ["--request-text-field", "post.words", "--request-id-field", "post.n"]
+    options += ["--remember", "1h", "--label-topic", labels]
+    options += ["--label-topic-id-field", "about", "--label-topic-label-field", "verdict"]
+    with rig.process(*options) as process:
+        assert (await rig.answers(1))[0]["id"] == "7"
+        await rig.broker.send(labels, [{"about": "7", "verdict": "good"}])
+        await logs(process, "learned 2 ")
+        await terminate(process)
+    assert load(rig.path).predict_one("lovely") == "good"
 
 
 async def test_each_topic_may_have_any_decoder(rig):

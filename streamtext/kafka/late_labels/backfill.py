@@ -11,12 +11,12 @@ from typing import NoReturn
 
 from streamtext.kafka import client, health, topics
 from streamtext.kafka.client import Consumer, TopicPartition
+from streamtext.kafka.formats import codec_for
 from streamtext.kafka.health import Health
 from streamtext.kafka.late_labels.storing import waiting_out_the_disk
 from streamtext.kafka.messages import FetchSize, messages_of
 from streamtext.kafka.settings import Cluster, Topics
 from streamtext.records import Layout, RequestParser, Requests
-from streamtext.records.codecs import codec_for
 from streamtext.remembered.posts import RememberedPosts
 from streamtext.snapshot import Span
 
@@ -46,7 +46,7 @@ class Backfill:
         self.complete_until = 0.0
         """A time by which the group has answered every request, and this replica has its share."""
         self._posts, self._cluster, self._names, self._owned = posts, cluster, names, owned
-        self._codec, self._parser = codec_for(layout), RequestParser(layout)
+        self._codec, self._parser = codec_for(layout, cluster), RequestParser(layout)
         self._fetch_size = FetchSize()
 
     async def add_answered(self, requests: Requests, part: TopicPartition, offsets: range) -> None:

@@ -14,13 +14,13 @@ from streamtext.engine import Engine
 from streamtext.errors import SourceError
 from streamtext.kafka import client, topics
 from streamtext.kafka.client import Consumer, TopicPartition
+from streamtext.kafka.formats import codec_for
 from streamtext.kafka.health import Health
 from streamtext.kafka.late_labels.storing import waiting_out_the_disk
 from streamtext.kafka.messages import messages_of
 from streamtext.kafka.settings import Cluster, Topics
 from streamtext.kafka.writer import OutgoingMessages, Writer
 from streamtext.records import ExampleParser, Layout, by_id, decoding
-from streamtext.records.codecs import codec_for
 from streamtext.remembered import matching
 from streamtext.remembered.database import WaitingLabel
 from streamtext.remembered.posts import RememberedPosts
@@ -54,7 +54,7 @@ class Forwarder:
         self.health = Health("matching labels")
         self.labels = Writer(around.cluster, topic, create=None)
         self._posts, self._around, self._engine = posts, around, around.engine
-        self._codec = codec_for(around.layout)
+        self._codec = codec_for(around.layout, around.cluster)
         self._parser = ExampleParser(replace(around.layout, by_id=True))
 
     async def pass_on(self, labels: Sequence[Correction]) -> None:
@@ -70,6 +70,7 @@ class Forwarder:
     async def _follow(self) -> None:
         """Returns when the topic has gained partitions."""
         around, posts = self._around, self._posts
+        await self._codec.recover()
         ours = posts.settings.label_topic is None
         names = replace(around.names, create=around.names.create or ours)
         topic = await topics.describe_input(around.cluster, names, self.labels.name)
