@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 
 class LateLabels:
-    """Enter it inside the engine. `layouts` are the examples' and the requests'."""
+    """Enter it inside the engine. `layouts` are the examples', the requests' and the labels'."""
 
     def __init__(
         self,
         settings: Remember,
         engine: Engine,
-        layouts: tuple[Layout, Layout],
+        layouts: tuple[Layout, Layout, Layout],
         cluster: Cluster | None,
         names: Topics,
         flush_dead_letters: Callable[[], Awaitable[None]],
@@ -37,9 +37,9 @@ class LateLabels:
         """The request partitions that this replica answers; None until it begins to."""
         self.add_answered: Callable[..., Awaitable[None]] | None = None
         """What the Kafka worker gives its requests to."""
-        self._training_lag: Callable[[], int] = int
+        self._training_lag: Callable[[], int | None] = int
         self._forwarder: Forwarder | None = None
-        if layouts[0].format == "text" or layouts[0].decoder:
+        if any(layout.format == "text" or layout.decoder for layout in layouts[::2]):
             raise ConfigError(
                 "--remember writes examples as JSON, so drop --format text or the decoder"
             )
@@ -57,7 +57,7 @@ class LateLabels:
             self.posts, layouts[1], cluster, names, lambda: self.owned()
         )
         around = forwarding.Surroundings(
-            engine, layouts[0], cluster, names, self._complete_until, flush_dead_letters
+            engine, layouts[2], cluster, names, self._complete_until, flush_dead_letters
         )
         self._forwarder = forwarding.Forwarder(self.posts, topic, around)
         self.add_answered = self._backfill.add_answered
@@ -75,7 +75,7 @@ class LateLabels:
             if self._forwarder is not None:
                 await self._forwarder.labels.close()
 
-    async def run(self, training_lag: Callable[[], int]) -> None:
+    async def run(self, training_lag: Callable[[], int | None]) -> None:
         """Once the model has caught up, or labels that it has would be forwarded again."""
         self._training_lag = training_lag
         if self._forwarder is None:
@@ -84,4 +84,4 @@ class LateLabels:
             await together(self.posts.run(), self._backfill.run(), self._forwarder.run())
 
     def _complete_until(self) -> float:
-        return 0.0 if self._training_lag() else self._backfill.complete_until
+        return 0.0 if self._training_lag() != 0 else self._backfill.complete_until

@@ -30,7 +30,7 @@ class Backend(Protocol):
 
     @property
     def ready(self) -> bool:
-        """Whether the model has caught up with the training topic."""
+        """Whether the model has caught up with the training topic, and requests can be answered."""
 
     @property
     def reply_latency(self) -> Latency:
@@ -43,8 +43,11 @@ class Backend(Protocol):
     def problem(self) -> str | None:
         """Why the process should be restarted, if it should."""
 
-    def lag(self) -> Mapping[str, int]:
-        """How many messages wait, by kind of topic: `training`, and perhaps `requests`."""
+    def troubled(self) -> Mapping[str, bool]:
+        """For each part that works with Kafka, whether it is waiting for that."""
+
+    def lag(self) -> Mapping[str, int | None]:
+        """How many messages wait in `training` and perhaps `requests`; None if it is unknown."""
 
     async def submit(self, messages: Sequence[Keyed], batch: Batch) -> Mapping[int, Rejected]:
         """Add `submitted` messages, parsed as `batch`, to the training topic, durably.
@@ -70,6 +73,9 @@ class Direct:
 
     def problem(self) -> str | None:
         return None
+
+    def troubled(self) -> Mapping[str, bool]:
+        return {"learning": False}
 
     def lag(self) -> Mapping[str, int]:
         return {"training": 0}

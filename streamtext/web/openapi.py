@@ -60,7 +60,10 @@ def describe(layout: Layout, requests: Layout) -> Schema:
             "/model": {"get": model},
             "/metrics": {"get": metrics},
             "/healthz": {"get": _operation("healthz", "Are the workers alive?") | open_to_all},
-            "/readyz": {"get": _operation("readyz", "Has the model caught up?") | open_to_all},
+            "/readyz": {
+                "get": _operation("readyz", "Has the model caught up, and can it answer?")
+                | open_to_all
+            },
         },
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
@@ -130,7 +133,7 @@ def _replies() -> Schema:
         "recent_accuracy": _of(["number", "null"]),
         "drift_alarms": _of("integer"),
         "ready": _of("boolean"),
-        "lag": counts,
+        "lag": {"type": "object", "additionalProperties": _of(["integer", "null"])},
         "version": _of("string"),
     }
     learned = {"learned": _of("integer"), "skipped": _of("integer", "Left out by the label map.")}

@@ -101,7 +101,7 @@ class Server:
         return _probe(self._backend.problem())
 
     async def _ready(self, _: web.Request) -> web.Response:
-        return _probe(None if self._backend.ready else "catching up")
+        return _probe(None if self._backend.ready else "catching up, or unable to answer")
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[str]:

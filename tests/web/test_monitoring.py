@@ -66,6 +66,16 @@ async def test_an_unknown_figure_is_absent_rather_than_zero(start):
     assert ("streamtext_snapshot_age_seconds",) not in figures
 
 
+async def test_counters_start_with_the_process_and_not_with_the_snapshot(start, tmp_path):
+    async with Engine(NaiveBayes(), snapshot=tmp_path / "m.json") as engine:
+        for text, label in zip(*made_up(20), strict=True):
+            await engine.learn(text, label)
+    server = await start(engine=Engine(NaiveBayes(), snapshot=tmp_path / "m.json"))
+    await server.post("/learn", {"text": "hi", "label": "positive"})
+    figures = await scrape(server)
+    assert (figures["streamtext_learned_total",], server.engine.metrics.count) == (1, 21)
+
+
 async def test_the_probes_follow_the_service(start):
     server = await start()
     server.backend.ready = False
@@ -102,6 +112,7 @@ def test_each_alert_fires_for_its_fault_and_none_when_all_is_well(tmp_path):
     well = {
         "healthy": "1x60",
         "ready": "1x60",
+        "troubled": "0x30 1 0x29",
         "lag_messages": "900000-10000x60",
         "learned_total": "0+100x60",
         "answered_total": "0+100x60",
@@ -119,6 +130,7 @@ def test_each_alert_fires_for_its_fault_and_none_when_all_is_well(tmp_path):
     faults = {
         "": {},
         "Stalled": {"healthy": "0x60"},
+        "Troubled": {"troubled": "0x57 1x2"},
         "NotReady": {"ready": "0x60"},
         "FallingBehind": {"lag_messages": "0+1000x60"},
         "SlowAnswers": {bucket("1.0"): "0+50x60"},
