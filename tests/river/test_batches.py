@@ -1,9 +1,9 @@
 import pandas
 import pytest
-from river import feature_extraction
+from river import evaluate, feature_extraction, metrics, multiclass
 from support import made_up
 
-from streamtext.river import LogisticRegression, NaiveBayes
+from streamtext.river import LinearSVM, LogisticRegression, NaiveBayes
 
 pytestmark = pytest.mark.compiled_only
 
@@ -34,3 +34,14 @@ def test_a_pipeline_passes_sparse_frames():
     assert pipeline.predict_many(pandas.Series(TEXTS)).tolist() == list(
         map(pipeline.predict_one, TEXTS)
     )
+
+
+def test_one_against_one_and_a_kernel():
+    def accuracy(model, stream):
+        return evaluate.progressive_val_score(stream, model, metrics.Accuracy()).get()
+
+    assert accuracy(multiclass.OneVsOneClassifier(LinearSVM()), zip(TEXTS, LABELS, strict=True)) > 0.6
+    # No line parts the middle of a range from its two ends.
+    points = [({"x": x}, abs(x) < 1) for x in (n * 0.618 % 4 - 2 for n in range(400))]
+    assert accuracy(LinearSVM(), points) < 0.7
+    assert accuracy(feature_extraction.RBFSampler(seed=0) | LinearSVM(), points) > 0.85

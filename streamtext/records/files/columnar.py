@@ -178,8 +178,17 @@ def _records(fields: list[str], columns: list[list[Any]], undecoded: bool) -> li
 
 
 def _content(columns: list[list[Any]]) -> bytes:
-    rows = zip(*[map(str, column) for column in columns], strict=True)
-    return "\n".join(map("\t".join, rows)).encode(errors="surrogateescape")
+    """A line for each row. Joining strings would widen them all for the sake of one emoji."""
+    width = 2 * len(columns)
+    parts = ([b"\t"] * (width - 1) + [b"\n"]) * len(columns[0])
+    for at in range(len(columns)):
+        cells = columns[at]
+        for index in range(len(cells)):
+            cell = cells[index]
+            text = cell if type(cell) is str else str(cell)
+            parts[index * width + 2 * at] = text.encode("utf-8", "surrogateescape")
+    parts.pop()
+    return b"".join(parts)
 
 
 def _not_found(table: TableReader, paths: list[tuple[str, ...]], batch: Any) -> SourceError:
