@@ -89,6 +89,18 @@ def test_nested_columns_bytes_and_bad_rows():
     ]
 
 
+def test_columns_that_need_no_parsing_give_what_the_parser_gives():
+    write("a.parquet", labelled([*ROWS[:40], ("nothing", None), *ROWS[40:70], ("no label", "")]))
+
+    def found(**layout):
+        batches = list(InputFile("a.parquet", Layout(**layout)).batches())
+        return [(each.texts, each.labels, each.rejected, each.trace(3)[0]) for each in batches[:2]]
+
+    assert found() == found(label_map={"unused": "other"})
+    output = call("learn", "a.parquet", "--model", "m.json").output
+    assert "a.parquet:41" in output and "a.parquet:72" in output
+
+
 def test_other_names_give_a_command_that_works():
     columns = dict(zip(["idx", "sentence", "mood"], labelled(ROWS).values(), strict=True))
     output = call("learn", write("a.parquet", columns), "--model", "m.json", status=1).output

@@ -10,14 +10,15 @@ from streamtext.records.files import suggestions
 from streamtext.records.files.byte_stream import BLOCK
 from streamtext.records.files.problems import NoRecords
 from streamtext.records.files.tables import TableReader
+from streamtext.records.labelling import Labelling
 from streamtext.records.messages import Messages, at_line
 
 PARQUET, ARROW_FILE, ARROW_STREAM = b"PAR1\x15", b"ARROW1\0\0", b"\xff\xff\xff\xff"
 MAGIC = (PARQUET, ARROW_FILE, ARROW_STREAM)
 """How the files begin. Feather's are Arrow files, and Hugging Face's are Arrow streams."""
 
-_MOST_ROWS = 4096
-_BATCH_BYTES = 4 * BLOCK
+_MOST_ROWS = 2048
+_BATCH_BYTES = 2 * BLOCK
 
 
 class Rows:
@@ -33,13 +34,29 @@ class Rows:
         return self._rows[index]
 
 
-def read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Messages]:
-    """`file` can seek. Only the layout's columns are read from Parquet, unless `whole_rows`."""
+class Examples:
+    """Texts and labels that need no parsing. As a list of records, it makes those asked for."""
+
+    def __init__(self, fields: list[str], texts: list[Any], labels: list[Any]) -> None:
+        self._fields = fields
+        self.texts, self.labels = texts, labels
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _records(self._fields, [self.texts[index], self.labels[index]], False)
+        return dict(zip(self._fields, (self.texts[index], self.labels[index]), strict=True))
+
+
+def read(file: IO[bytes], table: TableReader, more: Sequence[str]) -> Iterator[Messages]:
+    """`file` can seek. For examples, only the layout's columns and `more` are read from Parquet."""
     with needs_extra("parquet"):
         import pyarrow
 
     try:
-        yield from _read(file, table, whole_rows)
+        yield from _read(file, table, more)
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise SourceError(
             f"{table.name} is not whole Parquet or Arrow: it is damaged or cut short "
@@ -47,23 +64,31 @@ def read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Mess
         ) from None
 
 
-def _read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Messages]:
+def _read(file: IO[bytes], table: TableReader, more: Sequence[str]) -> Iterator[Messages]:
     schema, batches = _open(file)
     paths = list(_paths(schema))
     names = [".".join(path) for path in paths]
     if not table.begins_at(names):
         raise _not_found(table, paths, next(batches(None), None))
     table.begin(names)
-    chosen = [paths[place] for place in table.places]
-    identifying = len(chosen if table.layout.by_id else table.needed)
+    layout, whole_rows = table.layout, len(table.needed) == 1
+    bare = not (whole_rows or more or table.named or layout.by_id or Labelling(layout).active)
+    fields = table.needed if bare else table.fields
+    chosen = [paths[place] for place in table.places[: len(fields)]]
+    identifying = len(chosen if layout.by_id else table.needed)
     row = 1
     for batch in batches(None if whole_rows else list(dict.fromkeys(path[0] for path in chosen))):
-        columns = [values_of(_column(batch, path)) for path in chosen]
-        undecoded = any("binary" in str(_column(batch, path).type) for path in chosen)
+        arrays = [_column(batch, path) for path in chosen]
+        columns = list(map(values_of, arrays))
+        values: Any
+        if bare and _are_examples(*arrays):
+            values = Examples(fields, *columns)
+        else:
+            values = _records(fields, columns, any("binary" in str(each.type) for each in arrays))
         lines = range(row, row + batch.num_rows)
         rows: Any = Rows(batch) if whole_rows else None
         yield Messages(
-            _records(table.fields, columns, undecoded),
+            values,
             partial(at_line, table.name, lines),
             lines=lines,
             content=partial(_content, columns[:identifying]),
@@ -71,6 +96,20 @@ def _read(file: IO[bytes], table: TableReader, whole_rows: bool) -> Iterator[Mes
             header=schema.names if whole_rows else None,
         )
         row += batch.num_rows
+
+
+def _are_examples(texts: Any, labels: Any) -> bool:
+    """Whether the columns' types rule out all that the parser would refuse or change."""
+    from pyarrow import types
+
+    names = labels.dictionary if types.is_dictionary(labels.type) else labels
+    simple = _is_text(names.type) or types.is_integer(names.type) or types.is_boolean(names.type)
+    nulls = texts.null_count + labels.null_count + names.null_count
+    return _is_text(texts.type) and simple and not nulls
+
+
+def _is_text(kind: Any) -> bool:
+    return str(kind) in ("string", "large_string", "string_view")
 
 
 def _open(file: IO[bytes]) -> tuple[Any, Any]:
@@ -146,8 +185,7 @@ def values_of(column: Any) -> list[Any]:
     if types.is_temporal(kind):
         column = column.cast(pyarrow.string())
     cells: list[Any] = column.to_pylist()
-    plain = "string" in str(kind) and not types.is_nested(kind)
-    return cells if plain or types.is_primitive(kind) else list(map(_plain, cells))
+    return cells if _is_text(kind) or types.is_primitive(kind) else list(map(_plain, cells))
 
 
 def _plain(value: Any) -> Any:

@@ -59,7 +59,7 @@ def read(
         return workbooks.read(pieces, TableReader(name, layout, columns, labelled))
     if layout.format in ("parquet", "arrow") or first.startswith(columnar.MAGIC):
         table = TableReader(name, replace(layout, header=True), columns, labelled)
-        return columnar.read(stream.seekable(pieces), table, whole_rows=not labelled)
+        return columnar.read(stream.seekable(pieces), table, columns)
     _require_text(first, name, layout)
     pieces = as_utf8(pieces, layout, name)
     start = b""

@@ -10,7 +10,7 @@ from typing import Any
 
 from streamtext.errors import SourceError
 from streamtext.records.examples import ExampleParser
-from streamtext.records.files import encodings, formats, suggestions
+from streamtext.records.files import columnar, encodings, formats, suggestions
 from streamtext.records.files.byte_stream import ByteStream
 from streamtext.records.files.folders import Folder
 from streamtext.records.files.identity import Identity
@@ -107,6 +107,9 @@ class InputFile:
 
     def parse(self, messages: Messages) -> Batch:
         """The examples among some of this file's records."""
+        values: object = messages.values
+        if isinstance(values, columnar.Examples):
+            return Batch(values.texts, values.labels, trace=messages.trace)
         batch = self._parser.parse(messages)
         self.check_encoding(batch.rejected)
         return batch

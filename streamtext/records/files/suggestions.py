@@ -65,7 +65,7 @@ def in_table(name: str, rows: list[list[str]], layout: Layout, labelled: bool) -
         cause = f"{name} has no header with {wanted}; found {found}: {shown}"
     else:
         cause = f"{name} has no header with {wanted}; found {found}, to give by number from 1"
-    if labelled and len(numbers) == 1:
+    if labelled and len(numbers) == 1 and folded(cells[0]) != folded(layout.label_field):
         cause += ". If its labels are in another file, join the two with paste"
     return FieldsNotFound(cause, options)
 
