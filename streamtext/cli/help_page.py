@@ -13,6 +13,7 @@ _EXAMPLES = {
     "rename-label": "rename-label postive positive --model model.json",
     "erase": "erase 1234 --model model.json",
     "merge": "merge january.json february.json --model model.json",
+    "distill": "distill posts.jsonl --model model.json --out fast.json",
     "export": "export model.json public.json",
     "publish": "publish reviews.csv --brokers localhost:9092 --topic streamtext.examples",
     "serve": "serve --model model.json --brokers localhost:9092 --http 127.0.0.1:8080",

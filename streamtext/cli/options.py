@@ -14,6 +14,7 @@ _TITLES = {
     "cluster": "Kafka connection",
     "layout": "Records",
     "recipe": "Model",
+    "remember": "Labels that come late",
     "web": "HTTP",
 }
 """The titles in --help of the bundles whose own names would not do."""

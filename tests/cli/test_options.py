@@ -38,13 +38,13 @@ def test_help_is_in_titled_groups():
     assert "--config" in groups["Options"]
 
 
-@pytest.mark.parametrize("name", ["learn", "predict", "evaluate", "serve", "skip", "similar"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_a_commands_example_has_its_own_options(name):
-    assert name in COMMANDS
     (example,) = re.findall(r"Example:\n  (.*)", call(name, "--help").output)
     program, command, *words = shlex.split(example)
     assert (program, command) == ("streamtext", name)
     parameters = main.get_command(click.Context(main), name).params
+    assert len({parameter.name for parameter in parameters}) == len(parameters)
     assert {word for word in words if word[:2] == "--"} <= {o for p in parameters for o in p.opts}
 
 

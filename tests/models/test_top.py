@@ -32,3 +32,5 @@ async def test_a_call_to_the_engine_has_its_own_options(model):
     assert (await engine.predict("x y z")).unsure
     answer = await engine.predict("x y z", top=1, min_confidence=0)
     assert (list(answer.probabilities), answer.unsure) == (["three"], False)
+    [answer] = await engine.predict_many(["x y z"], top=2)
+    assert list(answer.probabilities) == ["three", "two"]

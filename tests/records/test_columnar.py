@@ -94,7 +94,7 @@ def test_columns_that_need_no_parsing_give_what_the_parser_gives():
 
     def found(**layout):
         batches = list(InputFile("a.parquet", Layout(**layout)).batches())
-        return [(each.texts, each.labels, each.rejected, each.trace(3)[0]) for each in batches[:2]]
+        return [(b.texts, b.labels, list(b.rejected), b.trace(3)[0]) for b in batches[:2]]
 
     assert found() == found(label_map={"unused": "other"})
     output = call("learn", "a.parquet", "--model", "m.json").output
