@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 
 def compiled() -> bool:

@@ -29,7 +29,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: streamtext
-          image: registry.example.com/streamtext:0.1.0 # where you pushed deploy/Dockerfile's image
+          image: registry.example.com/streamtext:0.2.0 # where you pushed deploy/Dockerfile's image
           args: [serve]
           envFrom:
             - configMapRef:

@@ -296,9 +296,10 @@ class Engine:
         return answer
 
     async def predict_many(
-        self, texts: Sequence[Document], *, on_error: OnError | None = None
+        self, texts: Sequence[Document], *, on_error: OnError | None = None, top: int | None = None
     ) -> list[Prediction | None]:
         """An answer for each text, and None for each bad one that `on_error` was told of."""
+        require_answer_options(top, 0.0)
         texts = as_list(texts, "texts")[:]
         answers: list[Prediction | None] = []
 
@@ -318,6 +319,9 @@ class Engine:
             else:
                 part = await self._encoding.answer_some(answer, texts, len(answers), refuse)
             intake.count_labels(part, self.predicted)
+            if top is not None:
+                for each in filter(None, part):
+                    each.keep_top(top)
             answers += part
         self.answered += len(answers)
         return answers

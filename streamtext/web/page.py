@@ -88,6 +88,7 @@ class Page:
                 "examples": engine.model.examples,
                 "features": engine.model.feature_count,
                 "labels": list(map(text_of, engine.model.labels)),
+                "described": list(engine.model.settings.get("describe") or ()),
                 "counts": list(engine.model.labels.values()),
                 "latest": latest,
                 "notice": self._backend.notice if isinstance(self._backend, Direct) else None,

@@ -40,7 +40,9 @@ def test_one_against_one_and_a_kernel():
     def accuracy(model, stream):
         return evaluate.progressive_val_score(stream, model, metrics.Accuracy()).get()
 
-    assert accuracy(multiclass.OneVsOneClassifier(LinearSVM()), zip(TEXTS, LABELS, strict=True)) > 0.6
+    assert (
+        accuracy(multiclass.OneVsOneClassifier(LinearSVM()), zip(TEXTS, LABELS, strict=True)) > 0.6
+    )
     # No line parts the middle of a range from its two ends.
     points = [({"x": x}, abs(x) < 1) for x in (n * 0.618 % 4 - 2 for n in range(400))]
     assert accuracy(LinearSVM(), points) < 0.7

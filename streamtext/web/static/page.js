@@ -56,7 +56,7 @@ async function refresh() {
   find("#not-remembering").hidden = state.latest !== null;
   find("#reviewing").hidden = find("#latest").hidden = state.latest === null;
   if (state.latest !== null) {
-    setReviewLabels(labels);
+    setReviewLabels([...state.described, ...labels]);
     drawLatest(state.latest, labels);
     refill();
   }
