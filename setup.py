@@ -20,6 +20,7 @@ flags = (
     ]
 )
 sources = [pxd.with_suffix(".py") for pxd in sorted(Path("streamtext").rglob("*.pxd"))]
+sources.remove(Path("streamtext/base/machine.py"))  # its .pxd is inlined where it is used
 
 modules = cythonize(
     [

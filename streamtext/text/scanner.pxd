@@ -1,5 +1,6 @@
 cimport cython
 cimport streamtext.text.tokenize.keys as keys
+from streamtext.text.reading cimport Reading
 from streamtext.text.tokenize.derived cimport DerivedFeatures
 from streamtext.text.tokenize.token_filter cimport TokenFilter
 from streamtext.text.tokenize.tokenizer cimport Tokenizer
@@ -8,7 +9,7 @@ from streamtext.text.vocabulary.vector cimport Vector
 from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 from streamtext.text.vocabulary.weighting cimport Weighting
 
-cdef Py_ssize_t _MAX_TEXT
+cdef Py_ssize_t _MAX_TEXT, _LONGEST_AHEAD
 
 @cython.final
 cdef class Scanner:
@@ -22,17 +23,24 @@ cdef class Scanner:
     cdef Vector vector
     cdef Py_ssize_t ngrams, sequence
     cdef readonly bint allow_negative
-    cdef bint once, reading
+    cdef bint once, reading, plugins
+    cdef Reading current, next, last
     cdef unsigned long long hashed
     cdef list values
 
     cpdef Vector scan(self, object document, bint learning)
     cdef Vector encode(self, bint learning)
 
+    @cython.locals(current=Reading)
     cdef void read(self, object document)
+    @cython.locals(last=Reading)
+    cdef void read_ahead(self, object document)
+    cdef inline void _hash(self, Reading reading)
     cdef inline void require_idle(self)
     @cython.locals(text=str, name=str, value=double)
-    cdef void _read(self, object document)
+    cdef list _read(self, object document, Reading reading)
+    @cython.locals(tokens=Tokens)
+    cdef void _read_text(self, str text, Reading reading)
     cdef unsigned long long token_hash(self) noexcept
     @cython.locals(first=Py_ssize_t, i=Py_ssize_t, total="unsigned long long", value="unsigned long long", name="unsigned long long")
     cdef unsigned long long fingerprint(self) except? 0

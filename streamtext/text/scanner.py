@@ -3,16 +3,17 @@
 from streamtext.errors import BadRecord, ReentrantCall
 from streamtext.text import documents
 from streamtext.text.features import Features
+from streamtext.text.reading import Reading
 from streamtext.text.tokenize import keys
 from streamtext.text.tokenize.derived import DerivedFeatures
 from streamtext.text.tokenize.token_filter import TokenFilter
 from streamtext.text.tokenize.tokenizer import Tokenizer
-from streamtext.text.tokenize.tokens import Tokens
 from streamtext.text.vocabulary.vector import Vector
 from streamtext.text.vocabulary.vocabulary import Vocabulary
 from streamtext.text.vocabulary.weighting import Weighting
 
 _MAX_TEXT = documents.MAX_TEXT
+_LONGEST_AHEAD = 4000  # characters; a longer text keeps the memory busy by itself
 
 
 class Scanner:
@@ -40,8 +41,9 @@ class Scanner:
         if frequencies or features.weighted:
             self.weighting = Weighting(features)
             self.vocabulary.attach(self.weighting.frequencies)
-        self.tokens = Tokens()
-        self.vector = Vector()
+        self.current, self.next, self.last = Reading(), Reading(), Reading()
+        self.tokens, self.vector = self.current.tokens, self.current.vector
+        self.plugins = features.tokenizer is not None or features.stemmer is not None
         self.sequence = 0  # how many of the tokens are the text's own, in its order
         self.values: list[float] | None = None  # of the named features, which are the last tokens
         self.reading = False
@@ -64,11 +66,34 @@ class Scanner:
     def read(self, document: object) -> None:
         """Fill `tokens`. Whatever is wrong with a document shows here, before any change."""
         self.require_idle()
-        self.reading = True
-        try:
-            self._read(document)
-        finally:
-            self.reading = False
+        self.values, self.hashed = None, 0
+        current = self.current
+        if current.text is not document or document is None:
+            current.text, current.guessed_at = None, -1
+            self.values = self._read(document, current)
+        current.text = None
+        self.tokens, self.vector, self.sequence = current.tokens, current.vector, current.sequence
+
+    def read_ahead(self, document: object) -> None:
+        """In a batch, call this before each `read` with the document that comes two later.
+
+        That one's slots are fetched, and the rows of the one before it. No result depends on it.
+        """
+        self.require_idle()
+        self.current, self.next, self.last = self.next, self.last, self.current
+        last = self.last
+        last.text, last.guessed_at = None, -1
+        if type(document) is str and len(document) <= _LONGEST_AHEAD and not self.plugins:
+            self._read(document, last)
+            self._hash(last)
+            last.text = document
+        if self.next.text is not None:
+            self.vocabulary.guess(self.next.vector, 0, self.next.vector.size)
+            self.next.guessed_at = self.vocabulary.renumberings
+
+    def _hash(self, reading: Reading) -> None:
+        reading.vector.reserve(reading.tokens.count + reading.sequence * (self.ngrams - 1))
+        self.vocabulary.hash_all(reading.tokens, reading.sequence, self.ngrams, reading.vector)
 
     def require_idle(self) -> None:
         """A call from inside `read` would overwrite the tokens that it is working on."""
@@ -78,30 +103,35 @@ class Scanner:
                 "a tokenizer, stemmer or signal handler must not call its own model"
             )
 
-    def _read(self, document: object) -> None:
-        self.values = extra = None
-        self.hashed = 0
-        if type(document) is str:
-            text = document
-        else:
-            text, extra = documents.unpack(document)
-        if len(text) > _MAX_TEXT:
-            raise documents.too_long(len(text))
-        self.tokenizer.split(text, self.tokens)
-        if self.token_filter is not None:
-            self.token_filter.rewrite(self.tokens)
-        self.sequence = self.tokens.count
-        if self.derived_features.active:
-            self.derived_features.derive(self.tokens)
-        if self.derived_features.cased is not None:
-            self.derived_features.mark_capitals(text, self.tokens)
-        if extra:
-            self.values = []
-            for name, value in extra:
+    def _read(self, document: object, reading: Reading) -> list[float] | None:
+        """Returns the values of the document's named features."""
+        self.reading = True
+        try:
+            if type(document) is str:
+                self._read_text(document, reading)
+                return None
+            text, named = documents.unpack(document)
+            self._read_text(text, reading)
+            for name, value in named:
                 if value < 0 and not self.allow_negative:
                     raise BadRecord(f"feature {name[:40]!r} is a negative count", "features")
-                self.tokens.add_text(name)
-                self.values.append(value)
+                reading.tokens.add_text(name)
+            return [value for _, value in named] or None
+        finally:
+            self.reading = False
+
+    def _read_text(self, text: str, reading: Reading) -> None:
+        if len(text) > _MAX_TEXT:
+            raise documents.too_long(len(text))
+        tokens = reading.tokens
+        self.tokenizer.split(text, tokens)
+        if self.token_filter is not None:
+            self.token_filter.rewrite(tokens)
+        reading.sequence = tokens.count
+        if self.derived_features.active:
+            self.derived_features.derive(tokens)
+        if self.derived_features.cased is not None:
+            self.derived_features.mark_capitals(text, tokens)
 
     def token_hash(self) -> int:
         """Of all that `read` found, in order. It is the same in every process."""
@@ -129,19 +159,22 @@ class Scanner:
     def look_up(self, grow: bool) -> Vector:
         """The unweighted vector of what `read` found."""
         tokens, vector = self.tokens, self.vector
-        vector.reserve(tokens.count + self.sequence * (self.ngrams - 1))
+        if self.current.guessed_at != self.vocabulary.renumberings:
+            self._hash(self.current)
+            self.vocabulary.guess(vector, 0, vector.size)
+        self.current.guessed_at = -1
         vector.length = self.sequence
         vector.first_new = self.vocabulary.size
-        vector.unknown = vector.missing = 0
+        vector.unknown = 0
         if grow:
             self.reserve()
-        self.vocabulary.look_up(tokens, self.sequence, self.ngrams, vector, grow)
+        self.vocabulary.settle(tokens, self.sequence, self.ngrams, vector, grow)
         if self.values is not None:
             vector.length += len(self.values)
             for i in range(len(self.values)):
                 vector.values[tokens.count - len(self.values) + i] = self.values[i]
                 vector.unit = vector.unit and self.values[i] == 1
-        if vector.missing:
+        if not grow:
             vector.drop_unknown()
         if self.once or self.weighting is not None:
             vector.make_distinct(not self.once)

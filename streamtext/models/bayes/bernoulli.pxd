@@ -1,5 +1,6 @@
 cimport cython
 from libc cimport math
+from streamtext.models.bayes.count_rows cimport CountRows
 from streamtext.models.bayes.counts cimport Counts
 from streamtext.models.bayes.scorers cimport Scorer
 from streamtext.text.vocabulary.vector cimport Vector
@@ -17,7 +18,7 @@ cdef class Bernoulli(Scorer):
     @cython.locals(n=double)
     cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
 
-    @cython.locals(feature=Py_ssize_t, c=Py_ssize_t, count=double)
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, rows=CountRows)
     cdef void _survey(self)
 
     cdef void leaving(self, Vector vector, Py_ssize_t label)

@@ -53,10 +53,10 @@ class Bernoulli(Scorer):
     def _survey(self) -> None:
         self.few = zeros("d", self.labels.count * _DENSE)
         self.many = [{} for _ in range(self.labels.count)]
+        rows = self.counts.rows
         for feature in range(self.counts.vocabulary.size):
-            for c in range(self.labels.count):
-                if count := self.counts.of(feature, c):
-                    self._record(c, count, 1)
+            for at in range(rows.unpack(feature)):
+                self._record(rows.labels[at], rows.counts[at], 1)
         self.generation = self.counts.generation
 
     def leaving(self, vector: Vector, label: int) -> None:

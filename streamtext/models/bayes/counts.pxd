@@ -1,5 +1,6 @@
 cimport cython
-from libc cimport math
+cimport streamtext.text.vocabulary.columns as columns
+from streamtext.models.bayes.count_rows cimport CountRows
 cimport streamtext.models.core.example_weight as example_weight
 from streamtext.models.core.labels cimport Labels
 cimport streamtext.base.buffers as buffers
@@ -12,6 +13,7 @@ cdef class Counts:
     cdef readonly Labels labels
     cdef Vocabulary vocabulary
     cdef Table table
+    cdef CountRows rows
     cdef double[::1] tokens, amounts
     cdef double all_tokens
     cdef Py_ssize_t live, version, generation
@@ -19,28 +21,33 @@ cdef class Counts:
     cdef double total(self, Py_ssize_t feature) noexcept
     cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
 
-    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, fresh=Py_ssize_t, table=Table)
+    @cython.locals(fresh=Py_ssize_t)
     cdef void add(self, Vector vector, Py_ssize_t label, double weight)
 
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
-    cdef void give_back(self, Vector vector, Py_ssize_t label) noexcept
+    cdef void give_back(self, Vector vector, Py_ssize_t label)
 
     @cython.locals(i=Py_ssize_t)
     cdef void _hold(self, Vector vector, double weight)
 
     @cython.locals(
-        table=Table, i=Py_ssize_t, row=Py_ssize_t, fresh=Py_ssize_t, whole=bint, added=double,
-        wanted=double, total=double, count=double, change=double,
+        i=Py_ssize_t, fresh=Py_ssize_t, whole=bint, added=double,
+        wanted=double, change=double,
     )
-    cdef bint _shift(self, Vector vector, Py_ssize_t label, double sign) noexcept
+    cdef bint _shift(self, Vector vector, Py_ssize_t label, double sign) except -1
 
     cdef inline void _total(self, Py_ssize_t label, double added, Py_ssize_t fresh) noexcept
 
-    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, c=Py_ssize_t)
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, size=Py_ssize_t, count=double)
     cdef void halve(self)
 
-    @cython.locals(feature=Py_ssize_t, row=Py_ssize_t, c=Py_ssize_t, total=double)
+    cdef void widen(self)
+    @cython.locals(feature=Py_ssize_t)
+    cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
+    cdef void add_column(self, Py_ssize_t label, object ids, object items)
+
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, c=Py_ssize_t, total=double)
     cdef void recount(self)
 
-    @cython.locals(row=Py_ssize_t, c=Py_ssize_t, total=double, distance=double)
+    @cython.locals(at=Py_ssize_t, usual=double, total=double, distance=double)
     cdef double rank(self, Py_ssize_t feature) noexcept

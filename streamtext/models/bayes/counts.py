@@ -1,11 +1,15 @@
-"""Per-class feature counts. A row is a feature's total, then its count for each label."""
+"""Per-class feature counts, and their totals."""
 
-import math
+from functools import partial
+from typing import Any
 
 from streamtext.base import buffers
-from streamtext.base.buffers import yield_gil, zeros
+from streamtext.base.buffers import Buffer, yield_gil, zeros
+from streamtext.base.lazy_list import LazyList
+from streamtext.models.bayes.count_rows import CountRows
 from streamtext.models.core import example_weight
 from streamtext.models.core.labels import Labels
+from streamtext.text.vocabulary import columns
 from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vector import Vector
 from streamtext.text.vocabulary.vocabulary import Vocabulary
@@ -19,6 +23,7 @@ class Counts:
         self.labels = labels
         self.table = Table(1)
         vocabulary.attach(self.table)
+        self.rows = CountRows(vocabulary, self.table, labels.limit)
         self.tokens = zeros("d", labels.limit)  # each label's column, summed
         self.all_tokens = 0.0
         self.live = 0  # features whose total is not 0
@@ -30,19 +35,14 @@ class Counts:
         return self.table.cells[feature * self.table.stride]  # type: ignore[no-any-return]
 
     def of(self, feature: int, label: int) -> float:
-        return self.table.cells[feature * self.table.stride + 1 + label]  # type: ignore[no-any-return]
+        return self.rows.get(feature, label)
 
     def add(self, vector: Vector, label: int, weight: float) -> None:
         if not vector.unit:
             self._hold(vector, weight)
             self._shift(vector, label, 1.0)
             return
-        table, fresh = self.table, 0
-        for i in range(vector.size):
-            row = vector.ids[i] * table.stride
-            fresh += table.cells[row] <= 0
-            table.cells[row] += weight
-            table.cells[row + 1 + label] += weight
+        fresh = self.rows.add_each(vector.ids, vector.size, label, weight)
         self._total(label, weight * vector.size, fresh)
 
     def take(self, vector: Vector, label: int, weight: float) -> bool:
@@ -67,15 +67,13 @@ class Counts:
 
     def _shift(self, vector: Vector, label: int, sign: float) -> bool:
         """Add or subtract `amounts`, and cut them to what the counts could give. True if uncut."""
-        table, added, fresh, whole = self.table, 0.0, 0, True
+        added, fresh, whole = 0.0, 0, True
         for i in range(vector.size):
-            row, wanted = vector.ids[i] * table.stride, sign * self.amounts[i]
-            total, count = table.cells[row], table.cells[row + 1 + label]
-            change = max(wanted, -count)
+            wanted = sign * self.amounts[i]
+            change = max(wanted, -self.rows.get(vector.ids[i], label))
             whole &= change <= wanted
             self.amounts[i] = sign * change
-            table.cells[row], table.cells[row + 1 + label] = total + change, count + change
-            fresh += (total + change > 0) - (total > 0)
+            fresh += self.rows.add(vector.ids[i], label, change)
             added += change
         self._total(label, added, fresh)
         return whole
@@ -89,15 +87,36 @@ class Counts:
     def halve(self) -> None:
         """Halve every count. One that has faded to a thousandth of an occurrence becomes 0."""
         for feature in range(self.vocabulary.size):
-            for c in range(self.labels.count):
-                at = feature * self.table.stride + 1 + c
-                if self.table.cells[at] > 0.002:
-                    self.table.cells[at] = example_weight.quantised(self.table.cells[at] / 2)
-                else:
-                    self.table.cells[at] = 0
+            size = self.rows.unpack(feature)
+            for at in range(size):
+                count = self.rows.counts[at]
+                self.rows.counts[at] = example_weight.quantised(count / 2) if count > 0.002 else 0
+            self.rows.replace(feature, size)
             if feature & buffers.YIELD_MASK == buffers.YIELD_MASK:
                 yield_gil()
         self.recount()
+
+    def widen(self) -> None:
+        """Catch up with new labels."""
+        if not self.rows.fits(self.labels.count):
+            self.rows.rebuild(self.labels.count, -1)
+        self.version += 1
+
+    def move_label(self, source: int, target: int) -> None:
+        """Add one label's counts to another's. The first is dropped next."""
+        for feature in range(self.vocabulary.size):
+            self.rows.add(feature, target, self.rows.get(feature, source))
+
+    def column(self, label: int) -> LazyList:
+        return LazyList(self.vocabulary.size, 8192, partial(self._column, label))
+
+    def _column(self, label: int, start: int, stop: int) -> list[Any]:
+        return columns.with_gaps(self.rows.column(label, start, stop), stop - start)
+
+    def add_column(self, label: int, ids: Buffer, items: Any) -> None:
+        """Add what `column` wrote to the features `ids`. Call `recount` after the last."""
+        features, counts, size = columns.read_counts(ids, len(ids), items)
+        self.rows.add_counts(features, counts, size, label)
 
     def recount(self) -> None:
         """Work out every total afresh, after the labels' columns were changed directly."""
@@ -106,12 +125,9 @@ class Counts:
         for c in range(self.labels.limit):
             self.tokens[c] = 0
         for feature in range(self.vocabulary.size):
-            row = feature * self.table.stride
-            total = 0.0
-            for c in range(self.labels.count):
-                total += self.table.cells[row + 1 + c]
-                self.tokens[c] += self.table.cells[row + 1 + c]
-            self.table.cells[row] = total
+            for at in range(self.rows.unpack(feature)):
+                self.tokens[self.rows.labels[at]] += self.rows.counts[at]
+            total = self.total(feature)
             self.all_tokens += total
             self.live += total != 0
             if feature & buffers.YIELD_MASK == buffers.YIELD_MASK:
@@ -121,14 +137,13 @@ class Counts:
 
     def rank(self, feature: int) -> float:
         """The feature's total, counted more the further its labels are from those of all text."""
-        row = feature * self.table.stride
-        total = self.table.cells[row]
+        total = self.total(feature)
         if total <= 0:
             return 0.0
         distance = 0.0
         if total > self.labels.scale:  # one occurrence says nothing yet, whichever label it had
-            for c in range(self.labels.count):
-                distance += math.fabs(
-                    self.table.cells[row + 1 + c] / total - self.tokens[c] / self.all_tokens
-                )
-        return total * (1 + distance)  # type: ignore[no-any-return]
+            # Shares sum to 1, so those that are too high make up half the distance.
+            for at in range(self.rows.unpack(feature)):
+                usual = self.tokens[self.rows.labels[at]] / self.all_tokens
+                distance += max(self.rows.counts[at] / total - usual, 0.0)
+        return total * (1 + 2 * distance)

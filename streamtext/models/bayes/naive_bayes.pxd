@@ -2,6 +2,7 @@ cimport cython
 from libc cimport math
 from streamtext.models.bayes.bernoulli cimport Bernoulli
 from streamtext.models.bayes.calibration cimport Calibration
+from streamtext.models.bayes.count_rows cimport CountRows
 from streamtext.models.bayes.counts cimport Counts
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Learner, Scores
@@ -45,7 +46,8 @@ cdef class NaiveBayesLearner(Learner):
     cdef unsigned long long _key(self, Py_ssize_t label) noexcept
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept
-    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    @cython.locals(at=Py_ssize_t, rows=CountRows)
+    cdef list label_counts(self, Py_ssize_t feature)
     cdef void widen(self)
     cdef void drop(self, Py_ssize_t label)
     cdef void halve(self)

@@ -9,12 +9,10 @@ from streamtext.models.bayes.calibration import Calibration
 from streamtext.models.bayes.counts import Counts
 from streamtext.models.bayes.sample import Sample
 from streamtext.models.bayes.scorers import Complement, Goml, Scorer
-from streamtext.models.core.example_store import add_column
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.text.scanner import Scanner
 from streamtext.text.tokenize import keys
-from streamtext.text.vocabulary import columns
 from streamtext.text.vocabulary.vector import Vector
 
 SCORERS = {"multinomial": Scorer, "bernoulli": Bernoulli, "complement": Complement, "goml": Goml}
@@ -150,22 +148,22 @@ class NaiveBayesLearner(Learner):
     def rank(self, feature: int) -> float:
         return self.counts.rank(feature) + self.frequency(feature)
 
-    def growth(self, labels: int) -> int:
-        return 8 * (self.counts.table.stride_for(1 + labels) - self.counts.table.stride)
+    def label_counts(self, feature: int) -> list[tuple[int, float]]:
+        rows = self.counts.rows
+        return sorted([(rows.labels[at], rows.counts[at]) for at in range(rows.unpack(feature))])
 
     def widen(self) -> None:
-        self.counts.table.widen(1 + self.labels.count, self.scanner.vocabulary.size)
-        self.counts.version += 1
+        self.counts.widen()
 
     def feature_count(self) -> int:
         return self.counts.live
 
     def move_label(self, source: int, target: int) -> None:
-        add_column(self.counts.table, 1 + source, 1 + target, self.scanner.vocabulary.size)
+        self.counts.move_label(source, target)
         self.sample.store.move_label(source, target)
 
     def drop(self, label: int) -> None:
-        self.counts.table.drop_column(1 + label, self.scanner.vocabulary.size)
+        self.counts.rows.rebuild(self.labels.count, label)
         self.counts.recount()
         self.sample.drop_label(label)
 
@@ -175,6 +173,8 @@ class NaiveBayesLearner(Learner):
         self.calibration.fitted_version = -1
 
     def remap(self, targets: Buffer) -> None:
+        if self.counts.rows.pooled:  # the dropped features' lists are still in the pool
+            self.counts.rows.rebuild(self.labels.count, -1)
         self.counts.recount()
         self.sample.remap(targets)
         self.calibration.fitted_version = -1
@@ -182,11 +182,8 @@ class NaiveBayesLearner(Learner):
     def state(self, examples: bool) -> dict[str, Any]:
         if not examples and self.labels.count:
             self.refresh()  # the last chance: without its sample, a model keeps the fit it has
-        size = self.scanner.vocabulary.size
         return {
-            "counts": [
-                columns.counts(self.counts.table, 1 + c, size) for c in range(self.labels.count)
-            ],
+            "counts": [self.counts.column(c) for c in range(self.labels.count)],
             "calibration": self.calibration.state(),
             "sample": self.sample.state(examples),
         }
@@ -194,7 +191,7 @@ class NaiveBayesLearner(Learner):
     def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
         first = self.labels.total_examples == 0
         for label, items in zip(labels, state["counts"], strict=True):
-            columns.add_counts(self.counts.table, 1 + label, ids, len(ids), items)
+            self.counts.add_column(label, ids, items)
         self.counts.recount()
         self.sample.add_state(state["sample"], ids, labels)
         self.calibration.restore(state["calibration"] if first else None, labels)

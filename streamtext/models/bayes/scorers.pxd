@@ -1,5 +1,8 @@
 cimport cython
+cimport streamtext.base.machine as machine
 from libc cimport math
+cimport streamtext.models.bayes.count_rows as count_rows
+from streamtext.models.bayes.count_rows cimport CountRows
 from streamtext.models.bayes.counts cimport Counts
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Scores
@@ -7,14 +10,15 @@ cimport streamtext.text.tokenize.keys as keys
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 
-cdef double _TOKEN_TRUST, _NGRAM_TRUST, _SHRINK, _LOG_SHRUNK
+cdef double _TOKEN_TRUST, _NGRAM_TRUST, _RARE, _SHRINK, _LOG_SHRUNK
 
 cdef class Scorer:
     cdef Counts counts
     cdef Labels labels
     cdef double alpha, spread
     cdef bint share, plain, graded
-    cdef Py_ssize_t prepared, factors_at_once
+    cdef Py_ssize_t prepared, factors_at_once, common_labels
+    cdef long long[::1] listed
     cdef double[::1] slopes, offsets, bases, products
 
     @cython.final
@@ -35,9 +39,21 @@ cdef class Scorer:
 
     @cython.final
     @cython.locals(
-        table=Table, c=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, stop=Py_ssize_t,
+        table=Table, c=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t,
         s0=double, s1=double, s2=double, s3=double, p0=double, p1=double, p2=double, p3=double,
     )
+    cdef inline void _multiply_rows(self, Vector vector, Py_ssize_t start, Py_ssize_t stop, double trust) noexcept
+
+    @cython.final
+    @cython.locals(listed=Py_ssize_t, bits=Py_ssize_t, mask=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t, cell=Py_ssize_t, single=Py_ssize_t, c=Py_ssize_t, at=Py_ssize_t, size=Py_ssize_t, pair=Py_ssize_t, slope=double, rows=CountRows, table=Table)
+    cdef inline void _multiply_pooled(self, Vector vector, Py_ssize_t start, Py_ssize_t stop, double trust) noexcept
+
+    @cython.final
+    @cython.locals(c=Py_ssize_t, common=Py_ssize_t, largest=double)
+    cdef void _count_common_labels(self) noexcept
+
+    @cython.final
+    @cython.locals(c=Py_ssize_t, stop=Py_ssize_t)
     cdef void _multiply(self, Vector vector, Py_ssize_t start, Py_ssize_t end, double trust, Scores out) noexcept
 
     @cython.final

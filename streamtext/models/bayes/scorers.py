@@ -9,7 +9,9 @@ The factors are multiplied and a logarithm is taken only before the product coul
 
 import math
 
+from streamtext.base import machine
 from streamtext.base.buffers import zeros
+from streamtext.models.bayes import count_rows
 from streamtext.models.bayes.counts import Counts
 from streamtext.models.core.learner import Scores
 from streamtext.text.tokenize import keys
@@ -18,6 +20,7 @@ from streamtext.text.vocabulary.vector import Vector
 
 _TOKEN_TRUST = 1.4
 _NGRAM_TRUST = 0.7
+_RARE = 1e-3  # a label with less than this share of the largest one's tokens
 _SHRINK = math.pow(2, -640)  # undoes the most that a run of factors can add
 _LOG_SHRUNK = -math.log(_SHRINK)
 
@@ -37,6 +40,8 @@ class Scorer:
         self.plain = type(self) in (Scorer, Goml)  # the factor is 1 + n * slope
         self.graded = False  # whether n-grams are smoothed more than single tokens
         self.prepared = -1
+        self.common_labels = 0
+        self.listed = zeros("q", 32)  # the cells of the features that `_multiply_pooled` has left
         self.factors_at_once = 1  # that can be multiplied within the range of a double
         self.spread = 0.0  # the summed squares of the last vector's known values
         self.offsets = zeros("d", self.labels.limit)
@@ -46,6 +51,7 @@ class Scorer:
 
     def refresh(self) -> None:
         if self.prepared != self.counts.version:
+            self._count_common_labels()
             largest = 0.0
             for c in range(self.labels.count):
                 self.prepare(c)
@@ -55,6 +61,15 @@ class Scorer:
                 1 if largest > 1e11 or not self.plain else 16 if largest > 1e5 else 32
             )
             self.prepared = self.counts.version
+
+    def _count_common_labels(self) -> None:
+        """Smoothing is shared out among these, or a burst of junk labels would drown all counts."""
+        largest, common = 0.0, 0
+        for c in range(self.labels.count):
+            largest = max(largest, self.counts.tokens[c])
+        for c in range(self.labels.count):
+            common += self.counts.tokens[c] >= _RARE * largest
+        self.common_labels = max(common, min(self.labels.count, 2))
 
     def prepare(self, c: int) -> None:
         """Set the slope, offset and base of label c."""
@@ -66,7 +81,7 @@ class Scorer:
     def smoothing(self, part: float, whole: float) -> float:
         """What to add to the counts of a label that has `part` of the `whole`."""
         if self.share and part > 0 and whole > 0:
-            return max(self.alpha * self.labels.scale * self.labels.count * part / whole, 1e-100)
+            return max(self.alpha * self.labels.scale * self.common_labels * part / whole, 1e-100)
         return self.alpha * self.labels.scale
 
     def trust(self, feature: int) -> float:
@@ -130,29 +145,58 @@ class Scorer:
         return low
 
     def _multiply(self, vector: Vector, start: int, end: int, trust: float, out: Scores) -> None:
-        """`_include` for plain factors, four columns at a time. An unknown feature's are 1."""
-        table = self.counts.table
+        """`_include` for plain factors. An unknown feature's are 1."""
         while start < end:
             stop = min(start + self.factors_at_once, end)
-            # Where the last block has room, take the totals along: it then stays within the row.
-            for c in range(0 if self.labels.count & 3 else 1, self.labels.count + 1, 4):
-                s0, s1 = trust * self.slopes[c], trust * self.slopes[c + 1]
-                s2, s3 = trust * self.slopes[c + 2], trust * self.slopes[c + 3]
-                p0, p1 = self.products[c], self.products[c + 1]
-                p2, p3 = self.products[c + 2], self.products[c + 3]
-                for i in range(start, stop):
-                    at = vector.ids[i] * table.stride + c
-                    p0 *= 1 + table.cells[at] * s0
-                    p1 *= 1 + table.cells[at + 1] * s1
-                    p2 *= 1 + table.cells[at + 2] * s2
-                    p3 *= 1 + table.cells[at + 3] * s3
-                self.products[c], self.products[c + 1] = p0, p1
-                self.products[c + 2], self.products[c + 3] = p2, p3
+            if self.counts.rows.pooled:
+                self._multiply_pooled(vector, start, stop, trust)
+            else:
+                self._multiply_rows(vector, start, stop, trust)
             for c in range(self.labels.count):
                 if self.products[1 + c] > 1e100:  # cheaper than a logarithm
                     self.products[1 + c] *= _SHRINK
                     out.of[c] += _LOG_SHRUNK
             start = stop
+
+    def _multiply_rows(self, vector: Vector, start: int, stop: int, trust: float) -> None:
+        """Four columns at a time. If the last four have room, the totals are taken along."""
+        table = self.counts.table
+        for c in range(0 if self.labels.count & 3 else 1, self.labels.count + 1, 4):
+            s0, s1 = trust * self.slopes[c], trust * self.slopes[c + 1]
+            s2, s3 = trust * self.slopes[c + 2], trust * self.slopes[c + 3]
+            p0, p1 = self.products[c], self.products[c + 1]
+            p2, p3 = self.products[c + 2], self.products[c + 3]
+            for i in range(start, stop):
+                at = vector.ids[i] * table.stride + c
+                p0 *= 1 + table.cells[at] * s0
+                p1 *= 1 + table.cells[at + 1] * s1
+                p2 *= 1 + table.cells[at + 2] * s2
+                p3 *= 1 + table.cells[at + 3] * s3
+            self.products[c], self.products[c + 1] = p0, p1
+            self.products[c + 2], self.products[c + 3] = p2, p3
+
+    def _multiply_pooled(self, vector: Vector, start: int, stop: int, trust: float) -> None:
+        """First the features that only one label has had, while the others' lists are fetched."""
+        rows, table, listed = self.counts.rows, self.counts.table, 0
+        bits, mask, count = count_rows.LABEL_BITS, count_rows.LABEL_MASK, self.labels.count
+        for i in range(start, stop):
+            cell = int(table.cells[2 * vector.ids[i] + 1])
+            machine.prefetch(rows.pool, cell >> bits)
+            single = cell <= mask
+            c = (1 + cell) * single  # column 0 is no label's, and its slope is 0
+            self.products[c] *= 1 + table.cells[2 * vector.ids[i]] * (trust * self.slopes[c])
+            self.listed[listed] = cell
+            listed += 1 - single
+        for i in range(listed):
+            at, size = self.listed[i] >> bits, self.listed[i] & mask
+            if rows.is_full(size):
+                for c in range(count):
+                    self.products[1 + c] *= 1 + rows.pool[at + c] * (trust * self.slopes[1 + c])
+                continue
+            for pair in range(size):
+                c = int(rows.pool[at + 2 * pair])
+                slope = trust * self.slopes[1 + c]
+                self.products[1 + c] *= 1 + rows.pool[at + 2 * pair + 1] * slope
 
     def _include(self, feature: int, value: float, out: Scores) -> None:
         for c in range(self.labels.count):
@@ -193,7 +237,7 @@ class Complement(Scorer):
 
     def prepare(self, c: int) -> None:
         others = self.counts.all_tokens - self.counts.tokens[c]
-        alpha = self.smoothing(others, self.counts.all_tokens * (self.labels.count - 1))
+        alpha = self.smoothing(others, self.counts.all_tokens * (self.common_labels - 1))
         self.slopes[1 + c] = 1 / alpha
         if not self.share:
             self.offsets[c] = math.log(others / alpha + max(self.counts.live, 1))

@@ -18,8 +18,9 @@ cdef class Ensemble(Learner):
     @cython.locals(c=Py_ssize_t, slot=Py_ssize_t, member=Learner)
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept
-    @cython.locals(member=Learner, total=Py_ssize_t)
-    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef list label_counts(self, Py_ssize_t feature)
+    @cython.locals(member=Learner)
+    cdef void release_rare_labels(self)
     @cython.locals(member=Learner, total=double)
     cdef double refit_size(self, double examples) noexcept
     @cython.locals(member=Learner)

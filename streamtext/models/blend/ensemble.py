@@ -77,11 +77,12 @@ class Ensemble(Learner):
     def rank(self, feature: int) -> float:
         return self.counter.rank(feature)
 
-    def growth(self, labels: int) -> int:
-        total = 0
+    def label_counts(self, feature: int) -> list[tuple[int, float]]:
+        return self.counter.label_counts(feature)
+
+    def release_rare_labels(self) -> None:
         for member in self.members:
-            total += member.growth(labels)
-        return total
+            member.release_rare_labels()
 
     def refit_size(self, examples: float) -> float:
         total = 0.0

@@ -167,6 +167,7 @@ class Classifier:
             if i >= min(len(texts), len(labels), stop if amounts is None else len(amounts)):
                 raise RuntimeError("a list was shortened while it was being learned")
             try:
+                self._pipeline.scanner.read_ahead(texts[i + 2] if i + 2 < len(texts) else None)
                 weight = 1.0 if amounts is None else example_weight.checked(amounts[i])
                 self._pipeline.learn(texts[i], labels[i], weight, outcomes)
             except BadRecord as error:
@@ -183,6 +184,9 @@ class Classifier:
                 interrupts.handle_pending()
             with self._lock:
                 for i in range(start, min(start + _ITEMS_PER_LOCK, len(results))):
+                    self._pipeline.scanner.read_ahead(
+                        results[i + 2] if i + 2 < len(results) else None
+                    )
                     try:
                         if form == _LABEL:
                             results[i] = self._pipeline.predict(results[i])

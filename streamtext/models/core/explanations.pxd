@@ -13,7 +13,7 @@ cpdef void collect_telling(Pipeline pipeline, Py_ssize_t start, Py_ssize_t stop,
 @cython.locals(c=Py_ssize_t, second=Py_ssize_t)
 cdef Py_ssize_t _runner_up(Scores scores, Py_ssize_t count, Py_ssize_t best) noexcept
 
-@cython.locals(table=Table, feature=Py_ssize_t, c=Py_ssize_t, row=Py_ssize_t)
+@cython.locals(table=Table, feature=Py_ssize_t, c=Py_ssize_t)
 cpdef dict counts(Pipeline pipeline)
 
 @cython.locals(c=Py_ssize_t)

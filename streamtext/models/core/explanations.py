@@ -66,12 +66,10 @@ def counts(pipeline: Pipeline) -> dict[str, dict[Label, float]]:
         raise ConfigError("only the naive Bayes models are made of counts")
     found = {}
     for feature in range(pipeline.vocabulary.size):
-        row = feature * table.stride
-        if table.cells[row]:
+        if table.cells[feature * table.stride]:
             found[pipeline.vocabulary.name(feature)] = {
-                pipeline.labels.shown[c]: table.cells[row + 1 + c] / pipeline.labels.scale
-                for c in range(pipeline.labels.count)
-                if table.cells[row + 1 + c]
+                pipeline.labels.shown[c]: count / pipeline.labels.scale
+                for c, count in pipeline.learner.label_counts(feature)
             }
     return found
 

@@ -32,7 +32,8 @@ cdef class Learner:
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept
     cdef double frequency(self, Py_ssize_t feature) noexcept
-    cdef Py_ssize_t growth(self, Py_ssize_t labels) noexcept
+    cdef list label_counts(self, Py_ssize_t feature)
+    cdef void release_rare_labels(self)
     cdef double refit_size(self, double examples) noexcept
     cdef void widen(self)
     cdef void drop(self, Py_ssize_t label)

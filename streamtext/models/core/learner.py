@@ -48,7 +48,7 @@ class Learner:
         self.labels = labels
         self.scores = Scores(labels.limit)
         self.counted: Table | None = None  # a row that starts with 0 here is as good as absent
-        self.has_counts = False  # whether that table has each label's counts
+        self.has_counts = False  # whether the learner has each label's counts
         self.gain = 1.0  # what the last `score` multiplied its features' effects by
         self.has_prior = True  # whether scores include how common each label is
 
@@ -89,9 +89,12 @@ class Learner:
             return 0.0
         return self.scanner.weighting.frequencies.cells[feature]  # type: ignore[no-any-return]
 
-    def growth(self, labels: int) -> int:
-        """The bytes that each feature would take in addition with so many labels."""
-        return 0
+    def label_counts(self, feature: int) -> list[tuple[int, float]]:
+        """With `has_counts`: the labels that have had `feature`, in order, and how often."""
+        raise NotImplementedError
+
+    def release_rare_labels(self) -> None:
+        """At the cap: give up what rare labels take beyond their share, before features go."""
 
     def refit_size(self, examples: float) -> float:
         """How many numbers the refit visits that falls due within so many more examples."""

@@ -43,7 +43,6 @@ def add_state(pipeline: Pipeline, state: dict[str, Any]) -> bool:
     fresh = [name for name in state["labels"] if pipeline.labels.find(name) < 0]
     pipeline.labels.check_room(len(fresh))
     pipeline.begin_change()
-    pipeline.shrink(pipeline.learner.growth(pipeline.labels.count + len(fresh)))
     for name in fresh:
         if pipeline.labels.find(name) >= 0:
             raise ValueError("a label is listed twice")
@@ -77,7 +76,7 @@ def add_state(pipeline: Pipeline, state: dict[str, Any]) -> bool:
         pipeline.decay(0.0)
     fits = fits or pipeline.vocabulary.bytes_used() <= pipeline.budget
     if not fits:
-        pipeline.shrink(0)
+        pipeline.shrink()
     pipeline.changing = False
     return bool(fits)
 

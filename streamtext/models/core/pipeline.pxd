@@ -95,7 +95,7 @@ cdef class Pipeline:
     cpdef void drop_label(self, Py_ssize_t label)
 
     @cython.locals(used=Py_ssize_t, target=Py_ssize_t)
-    cpdef void shrink(self, Py_ssize_t growth)
+    cpdef void shrink(self)
 
     @cython.locals(c=Py_ssize_t)
     cpdef void decay(self, double examples)

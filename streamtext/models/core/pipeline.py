@@ -90,7 +90,7 @@ class Pipeline:
         if self.half_life:
             self.decay(1.0)
         if self.vocabulary.bytes_used() > self.budget:
-            self.shrink(0)
+            self.shrink()
         self.changing = False
 
     def _fingerprint(self, weight: float) -> int:
@@ -281,7 +281,6 @@ class Pipeline:
 
     def add_label(self, y: Any) -> int:
         self.labels.check_room(1)
-        self.shrink(self.learner.growth(self.labels.count + 1))
         self.labels.add(y)
         self.learner.widen()
         self.follow_labels()
@@ -330,9 +329,11 @@ class Pipeline:
             self.changing = False
             self.drop_label(label)
 
-    def shrink(self, growth: int) -> None:
-        """If over the cap once each feature takes `growth` bytes more, prune to three quarters."""
-        used = self.vocabulary.bytes_used() + growth * self.vocabulary.size
+    def shrink(self) -> None:
+        """If over the cap, prune to three quarters of it."""
+        if self.vocabulary.bytes_used() > self.budget:
+            self.learner.release_rare_labels()
+        used = self.vocabulary.bytes_used()
         target = self.budget * 3 // 4
         while used > self.budget:
             self.mark("pruned")
@@ -341,7 +342,7 @@ class Pipeline:
                 self.learner,
                 1 + int(self.vocabulary.size * (1 - target * 1.0 / used)),
             )
-            used = self.vocabulary.bytes_used() + growth * self.vocabulary.size
+            used = self.vocabulary.bytes_used()
 
     def decay(self, examples: float) -> None:
         self.age += examples

@@ -22,6 +22,7 @@ from streamtext.models.core.example_store import add_column
 from streamtext.models.core.fingerprints import Fingerprints
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
+from streamtext.models.linear.label_columns import LabelColumns
 from streamtext.models.linear.mixer import Mixer
 from streamtext.models.linear.replay import Replay
 from streamtext.text.scanner import Scanner
@@ -64,6 +65,8 @@ class AdaGrad(Learner):
         self.fingerprints = Fingerprints(labels, 0, True)
         self.whole_examples = False  # whether fingerprints are of whole multi-label examples
         self.scanner.vocabulary.attach(self.table)
+        self.columns = LabelColumns(scanner.vocabulary, self.table, labels)
+        self.by_column = Scores(self.labels.limit)
         self.margins = Scores(self.labels.limit)
         self.errors = Scores(self.labels.limit)
         self.entered = Scores(self.labels.limit)
@@ -84,7 +87,7 @@ class AdaGrad(Learner):
 
     def forward(self, vector: Vector) -> int:
         """Fill `margins`. Returns how many of the features are known."""
-        table, out, count = self.table, self.margins, self.labels.count
+        table, out, count = self.table, self.by_column, self.labels.count
         if vector.size > len(self.steps):
             self.steps = zeros("d", 2 * vector.size)
         known = 0
@@ -94,7 +97,9 @@ class AdaGrad(Learner):
         inverse_rate, l2 = self.inverse_rate, self.l2
         for i in range(vector.size):  # by itself, this loop takes several roots at once
             self.steps[i] = vector.values[i] * _step(self.steps[i], inverse_rate, l2)
-        for c in range(0, count, 4):  # the table's BLOCK, by which a row may be overshot
+        for c in range(
+            0, self.columns.count, 4
+        ):  # the table's BLOCK, by which a row may be overshot
             m0 = m1 = m2 = m3 = 0.0
             for i in range(vector.size):
                 row, value = vector.ids[i] * table.stride + 1 + c, self.steps[i]
@@ -103,6 +108,10 @@ class AdaGrad(Learner):
                 m2 += value * table.cells[row + 2]
                 m3 += value * table.cells[row + 3]
             out.of[c], out.of[c + 1], out.of[c + 2], out.of[c + 3] = m0, m1, m2, m3
+        out = self.margins
+        for c in range(count):
+            place = self.columns.places[c]
+            out.of[c] = self.by_column.of[place - 1] if place else 0.0
         self.gain, self.latest = self._norm(vector), vector
         for c in range(count):
             bias = self.biases.of[c] / math.sqrt(math.fabs(self.bias_squares.of[c]) + 1)
@@ -127,6 +136,7 @@ class AdaGrad(Learner):
         return 1 / math.sqrt(vector.length + 1.0)
 
     def update(self, vector: Vector, label: int, weight: float, scored: bool) -> None:
+        self.give_column(label)
         if not scored:
             self.score(vector)
         revisions = self.replay.observe(label)
@@ -142,6 +152,24 @@ class AdaGrad(Learner):
         for _ in range(revisions if self.replay.store.count else 0):
             self.revise(self.replay.draw(), False)
         self.replay.keep(vector, label, weight, self.entered, self.fingerprints.hashed)
+
+    def give_column(self, label: int) -> None:
+        """If it is due one. The stored examples' errors for it are in no weight yet."""
+        if label >= 0 and self.columns.is_due(label):
+            self.columns.add(label)
+            self.widen()
+            notes = self.replay.store.notes
+            for index in range(self.replay.store.count):
+                notes.cells[index * notes.stride + label] = 0
+
+    def release_rare_labels(self) -> None:
+        self.columns.release_rare()
+        self.widen()
+
+    def _errors_by_column(self) -> Scores:
+        for n in range(self.columns.count):
+            self.by_column.of[n] = self.errors.of[self.columns.owners[n]]
+        return self.by_column
 
     def _mark_present(self, vector: Vector) -> None:
         for i in range(vector.size):
@@ -196,7 +224,7 @@ class AdaGrad(Learner):
         The other examples of a feature have made up for part of them, the more so the more there
         are. Taking all of it out would leave their overcorrection behind.
         """
-        table, norm = self.table, self._norm(vector)
+        table, norm, errors = self.table, self._norm(vector), self._errors_by_column()
         for i in range(vector.size):
             row, value = vector.ids[i] * table.stride, vector.values[i] * norm
             if table.cells[row]:
@@ -204,8 +232,8 @@ class AdaGrad(Learner):
                 table.cells[row] = others
                 step = _step(others, self.inverse_rate, self.l2)
                 value *= weight / (1 - _CURVATURE * others * step)
-                for c in range(self.labels.count):
-                    table.cells[row + 1 + c] -= value * self.errors.of[c]
+                for c in range(self.columns.count):
+                    table.cells[row + 1 + c] -= value * errors.of[c]
         for i in range(vector.size):
             row = vector.ids[i] * table.stride
             if table.cells[row] and self.is_gone(vector.ids[i], size):
@@ -231,13 +259,17 @@ class AdaGrad(Learner):
             self.live += self.table.cells[feature * self.table.stride] != 0
 
     def move_label(self, source: int, target: int) -> None:
-        add_column(self.table, 1 + source, 1 + target, self.scanner.vocabulary.size)
+        if self.columns.places[source]:
+            if not self.columns.places[target]:
+                self.columns.add(target)
+            places = self.columns.places[source], self.columns.places[target]
+            add_column(self.table, *places, self.scanner.vocabulary.size)
         self.biases.of[target] += self.biases.of[source]
         self.bias_squares.of[target] += self.bias_squares.of[source]
         self.replay.move_label(source, target)
 
     def drop(self, label: int) -> None:
-        self.table.drop_column(1 + label, self.scanner.vocabulary.size)
+        self.columns.drop_label(label)
         for c in range(label, self.labels.count):
             self.biases.of[c], self.bias_squares.of[c] = (
                 self.biases.of[c + 1],
@@ -282,7 +314,7 @@ class AdaGrad(Learner):
             self.biases.of[c] += weight * errors.of[c]
         if size == 0:
             return 0.0
-        norm = self._norm(vector)
+        norm, errors, count = self._norm(vector), self._errors_by_column(), self.columns.count
         for i in range(vector.size):
             row = vector.ids[i] * table.stride
             value = vector.values[i] * norm
@@ -296,7 +328,8 @@ class AdaGrad(Learner):
         row = feature * self.table.stride
         step = _step(self.table.cells[row], self.inverse_rate, self.l2)
         for c in range(self.labels.count):
-            out.of[c] = step * self.table.cells[row + 1 + c]
+            place = self.columns.places[c]
+            out.of[c] = step * self.table.cells[row + place] if place else 0.0
 
     def rank(self, feature: int) -> float:
         return self._size(feature) + 0.01 * self.frequency(feature)
@@ -304,17 +337,13 @@ class AdaGrad(Learner):
     def _size(self, feature: int) -> float:
         row = feature * self.table.stride
         total = 0.0
-        for c in range(self.labels.count):
+        for c in range(self.columns.count):
             total += math.fabs(self.table.cells[row + 1 + c])
         return total
 
-    def growth(self, labels: int) -> int:
-        return 8 * (self.table.stride_for(1 + labels) - self.table.stride)
-
     def widen(self) -> None:
         # The more labels, the further apart their margins must get.
-        self.inverse_rate = math.pow(2.0 / max(self.labels.count, 2), _RATE_GROWTH) / self.rate
-        self.table.widen(1 + self.labels.count, self.scanner.vocabulary.size)
+        self.inverse_rate = math.pow(2.0 / max(self.columns.count, 2), _RATE_GROWTH) / self.rate
         self.replay.store.notes.widen(self.labels.count, self.replay.store.count)
 
     def halve(self) -> None:
@@ -343,6 +372,7 @@ class AdaGrad(Learner):
 
     def state(self, examples: bool) -> dict[str, Any]:
         return {
+            "columns": self.columns.state(),
             "weights": columns.packed_rows(self.table, self.scanner.vocabulary.size),
             "biases": [self.biases.of[c] for c in range(self.labels.count)],
             "bias_squares": [self.bias_squares.of[c] for c in range(self.labels.count)],
@@ -351,6 +381,8 @@ class AdaGrad(Learner):
         }
 
     def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
+        self.columns.restore(state.get("columns", range(len(labels))), labels)  # all, in version 1
+        self.widen()
         columns.read_rows(self.table, ids, len(ids), state["weights"])
         for feature in ids:  # in version 1, G is 0 for a feature without errors
             if feature >= 0 and not self.table.cells[feature * self.table.stride]:

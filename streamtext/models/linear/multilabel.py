@@ -35,6 +35,8 @@ class OneVsRest(AdaGrad):
         for c in self.chosen:
             if label < 0 or self.labels.examples[c] < self.labels.examples[label]:
                 label = c
+        for c in self.chosen:
+            self.give_column(c)
         AdaGrad.update(self, vector, label, weight, scored)
 
     def _set_targets(self) -> None:

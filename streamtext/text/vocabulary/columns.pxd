@@ -12,11 +12,17 @@ cpdef list _names(Vocabulary vocabulary, Table one, Table other, Py_ssize_t star
 @cython.locals(ids="int[::1]", count=Py_ssize_t, feature=int)
 cpdef object read_names(Vocabulary vocabulary, object names)
 
-@cython.locals(row=Py_ssize_t, value=double, gap=Py_ssize_t, items=list, whole="long long")
+@cython.locals(row=Py_ssize_t, values="double[::1]")
 cpdef list _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t stop)
 
-@cython.locals(row=Py_ssize_t, value=double, features="int[::1]", skip=Py_ssize_t)
+@cython.locals(row=Py_ssize_t, value=double, gap=Py_ssize_t, items=list, whole="long long")
+cpdef list with_gaps(double[::1] values, Py_ssize_t count)
+
+@cython.locals(i=Py_ssize_t, size=Py_ssize_t, features="int[::1]", values="double[::1]")
 cpdef void add_counts(Table table, Py_ssize_t column, object ids, Py_ssize_t count, object items)
+
+@cython.locals(row=Py_ssize_t, size=Py_ssize_t, skip=Py_ssize_t, value=double, features="int[::1]", found="int[::1]", values="double[::1]")
+cpdef tuple read_counts(object ids, Py_ssize_t count, object items)
 
 cpdef object packed_rows(Table table, Py_ssize_t rows)
 

@@ -68,10 +68,17 @@ def counts(table: Table, column: int, rows: int) -> LazyList:
 
 
 def _counts(table: Table, column: int, start: int, stop: int) -> list[Any]:
+    values = zeros("d", stop - start)
+    for row in range(start, stop):
+        values[row - start] = table.cells[row * table.stride + column]
+    return with_gaps(values, stop - start)
+
+
+def with_gaps(values: Buffer, count: int) -> list[Any]:
     items: list[Any] = []
     gap = 0
-    for row in range(start, stop):
-        value = table.cells[row * table.stride + column]
+    for row in range(count):
+        value = values[row]
         if value == 0:
             gap -= 1
             continue
@@ -90,20 +97,30 @@ def _counts(table: Table, column: int, start: int, stop: int) -> list[Any]:
 
 def add_counts(table: Table, column: int, ids: Buffer, count: int, items: Any) -> None:
     """Add a column that `counts` wrote to the rows of the `count` features in `ids`."""
+    features, values, size = read_counts(ids, count, items)
+    for i in range(size):
+        table.cells[features[i] * table.stride + column] += values[i]
+
+
+def read_counts(ids: Buffer, count: int, items: Any) -> tuple[Buffer, Buffer, int]:
+    """The features that a column has counts for, the counts, and how many there are."""
     features = ids if count else zeros("i", 0)
-    row = 0
+    found, values = zeros("i", count), zeros("d", count)
+    row = size = 0
     for item in items:
         value = item
         if -count <= value <= -1:
             skip = int(-value)
             row += skip
         elif 0 <= value <= LARGEST and row < count and features[row] >= 0:
-            table.cells[features[row] * table.stride + column] += value
+            found[size], values[size] = features[row], value
             row += 1
+            size += 1
         else:
             raise ValueError(f"the count of feature {row} is out of range")
     if row != count:
         raise ValueError(f"a column has {row} counts for {count} features")
+    return found, values, size
 
 
 def packed_rows(table: Table, rows: int) -> LazyList:
@@ -135,4 +152,6 @@ def read_rows(table: Table, ids: Buffer, count: int, strings: Any) -> None:
             if not -LARGEST <= value <= LARGEST:
                 raise ValueError(f"a weight of feature {row} is out of range")
             if features[row] >= 0:
-                table.cells[features[row] * table.stride + column] += value
+                before = table.cells[features[row] * table.stride + column]
+                value = before + value if before else value  # 0.0 + -0.0 would lose the sign
+                table.cells[features[row] * table.stride + column] = value

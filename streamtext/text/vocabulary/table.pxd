@@ -20,8 +20,11 @@ cdef class Table:
     @cython.locals(stride=Py_ssize_t, cells="double[::1]", row=Py_ssize_t, column=Py_ssize_t)
     cdef void widen(self, Py_ssize_t width, Py_ssize_t rows)
 
-    @cython.locals(row=Py_ssize_t, at=Py_ssize_t)
+    @cython.locals(sources="int[::1]", at=Py_ssize_t)
     cdef void drop_column(self, Py_ssize_t column, Py_ssize_t rows)
+
+    @cython.locals(row=Py_ssize_t, start=Py_ssize_t, column=Py_ssize_t)
+    cdef void keep_columns(self, int[::1] sources, Py_ssize_t width, Py_ssize_t rows)
 
     @cython.locals(row=Py_ssize_t, column=Py_ssize_t, target=Py_ssize_t, value=double)
     cdef void remap(self, int[::1] targets, Py_ssize_t rows)

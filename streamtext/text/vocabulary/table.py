@@ -51,14 +51,23 @@ class Table:
         self.width = width
 
     def drop_column(self, column: int, rows: int) -> None:
-        self.width -= 1
+        sources = zeros("i", self.width)
+        for at in range(self.width - 1):
+            sources[at] = at + (at >= column)
+        self.keep_columns(sources, self.width - 1, rows)
+
+    def keep_columns(self, sources: Buffer, width: int, rows: int) -> None:
+        """Keep the first `width` columns of `sources`, which are in rising order."""
         for row in range(rows):
-            for at in range(row * self.stride + column, row * self.stride + self.width):
-                self.cells[at] = self.cells[at + 1]
-            self.cells[row * self.stride + self.width] = 0
+            start = row * self.stride
+            for column in range(width):
+                self.cells[start + column] = self.cells[start + sources[column]]
+            for column in range(width, self.width):
+                self.cells[start + column] = 0
             if row & buffers.YIELD_MASK == buffers.YIELD_MASK:
                 yield_gil()
-        self.widen(self.width, rows)
+        self.width = width
+        self.widen(width, rows)
 
     def remap(self, targets: Buffer, rows: int) -> None:
         """Move each row to its target, which is never later; -1 drops it."""

@@ -10,7 +10,7 @@ cdef class Vector:
     cdef unsigned long long[::1] seen
     cdef unsigned long long stamp
     cdef double[::1] values
-    cdef Py_ssize_t size, capacity, reserved, length, first_new, unknown, missing
+    cdef Py_ssize_t size, capacity, reserved, length, first_new, unknown, guessed_among
     cdef bint unit
 
     @cython.locals(capacity=Py_ssize_t)

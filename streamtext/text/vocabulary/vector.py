@@ -15,7 +15,7 @@ class Vector:
         self.length = 0  # tokens in the text, known or not
         self.first_new = 0  # ids from here up entered the vocabulary with this text
         self.unknown = 0  # features left out because the vocabulary lacks them
-        self.missing = 0  # ids that look-ups have left at -1
+        self.guessed_among = 0  # how many features the vocabulary had when it guessed `ids`
         self.unit = True  # every value is 1, also beyond `size`; clear it before writing another
         self.stamp = 0  # above an id in `seen`: which call of `make_distinct` put it there
         self.reserved = 0
@@ -53,7 +53,6 @@ class Vector:
             kept += feature >= 0
         self.unknown += self.size - kept
         self.size = kept
-        self.missing = 0
 
     def make_distinct(self, add: bool) -> int:
         """Keep the first occurrence of each id; with `add`, the others' values go to it."""

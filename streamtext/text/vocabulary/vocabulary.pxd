@@ -1,4 +1,5 @@
 cimport cython
+cimport streamtext.base.machine as machine
 cimport streamtext.base.buffers as buffers
 cimport streamtext.text.tokenize.keys as keys
 from streamtext.text.vocabulary.spelling cimport Spelling
@@ -7,11 +8,11 @@ from streamtext.text.tokenize.tokens cimport Tokens
 from streamtext.text.vocabulary.vector cimport Vector
 
 cdef unsigned long long _ID_MASK
-cdef Py_ssize_t _OWN_BYTES, _AHEAD, _CACHED, _MAX_FEATURES, _MAX_SPELLING
+cdef Py_ssize_t _OWN_BYTES, _AHEAD, _PREFETCHED_COLUMNS, _MAX_FEATURES, _MAX_SPELLING
 
 cdef unsigned int _TAGGED, _HASH_MASK
 
-@cython.locals(mask="unsigned long long")
+@cython.locals(mask="unsigned long long", odd="unsigned long long")
 cdef unsigned int _hash(unsigned long long key) noexcept
 cdef unsigned int _joined(unsigned int first, unsigned int second) noexcept
 cdef unsigned long long _pair(unsigned long long first, unsigned long long second) noexcept
@@ -26,7 +27,7 @@ cdef class Vocabulary:
     cdef unsigned long long[::1] keys
     cdef unsigned int[::1] slots
     cdef Spelling spelling
-    cdef double touched
+    cdef Py_ssize_t extra_bytes, renumberings
     cdef list tables
     cdef Tokens scratch
 
@@ -40,9 +41,14 @@ cdef class Vocabulary:
 
     @cython.locals(
         i=Py_ssize_t, size=Py_ssize_t, firsts=Py_ssize_t, order=Py_ssize_t,
-        mask="unsigned int", seen="unsigned int", hashed="unsigned int",
+        mask="unsigned int", hashed="unsigned int",
     )
-    cdef void look_up(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector, bint grow) noexcept
+    cdef void hash_all(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector) noexcept
+
+    @cython.locals(firsts=Py_ssize_t, order=Py_ssize_t)
+    cdef void settle(self, Tokens tokens, Py_ssize_t sequence, Py_ssize_t ngrams, Vector vector, bint grow) noexcept
+
+    cdef inline int _is_crowded(self, unsigned int hashed) noexcept
 
     @cython.locals(i=Py_ssize_t, first=int, second=int)
     cdef void look_up_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow) noexcept
@@ -51,16 +57,16 @@ cdef class Vocabulary:
 
     @cython.locals(
         i=Py_ssize_t, mask="unsigned int", last="unsigned int", hashed="unsigned int", tag="unsigned int",
-        after="unsigned int", table=Table, touched=double, seen="unsigned long long",
+        after="unsigned int", table=Table, feature="unsigned int", column=Py_ssize_t,
     )
-    cdef void _guess(self, Vector vector, Py_ssize_t start, Py_ssize_t stop) noexcept
+    cdef void guess(self, Vector vector, Py_ssize_t start, Py_ssize_t stop) noexcept
 
-    @cython.locals(i=Py_ssize_t, at=Py_ssize_t, wrong=Py_ssize_t, key="unsigned long long")
+    @cython.locals(i=Py_ssize_t, at=Py_ssize_t, wrong=Py_ssize_t, key="unsigned long long", lowest_long="unsigned long long", unsure=int, missed=int)
     cdef inline void _settle_tokens(self, Tokens tokens, Vector vector, bint grow) noexcept
 
     @cython.locals(
         base=Py_ssize_t, i=Py_ssize_t, at=Py_ssize_t, wrong=Py_ssize_t, key="unsigned long long",
-        first=int, second=int, feature=int,
+        first=int, second=int, feature=int, unsure=int, missed=int,
     )
     cdef Py_ssize_t _settle_pairs(self, Vector vector, Py_ssize_t firsts, Py_ssize_t seconds, Py_ssize_t count, bint grow) noexcept
 
@@ -76,7 +82,7 @@ cdef class Vocabulary:
 
     @cython.locals(
         start=Py_ssize_t, count=Py_ssize_t, i=Py_ssize_t, hashes="unsigned int[::1]",
-        mask="unsigned int", slot="unsigned int", seen="unsigned int",
+        mask="unsigned int", slot="unsigned int",
     )
     cdef void _index(self, Py_ssize_t slots)
 

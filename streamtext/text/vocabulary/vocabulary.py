@@ -4,7 +4,7 @@ Ids count up from 0 in order of first appearance, whatever the hash seed. An n-g
 the shorter n-gram and its last token, so its parts always have smaller ids than it has.
 """
 
-from streamtext.base import buffers
+from streamtext.base import buffers, machine
 from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
 from streamtext.errors import BadRecord
 from streamtext.text.tokenize import keys
@@ -14,20 +14,20 @@ from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vector import Vector
 
 _ID_MASK = (1 << 30) - 1
-_CACHED = 100_000  # so small a vocabulary stays in the processor's cache
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
 _TAGGED = 1 << 31  # in every hash, so that a slot in use is never 0
 _HASH_MASK = (1 << 32) - 1
+_PREFETCHED_COLUMNS = 32
 _AHEAD = 1024  # rows made ready at a time
 _OWN_BYTES = 8 + 16 + 5  # for each feature: its key, up to four slots, and five bytes to prune it
 
 
 def _hash(key: int) -> int:
     """Of a single token."""
-    mask = 0xFFFFFFFFFFFFFFFF  # spelled out, so that the compiler drops it
-    key = ((key ^ keys.SEED) * keys.STIR) & mask
-    return ((((key ^ (key >> 32)) * keys.STIR) & mask) >> 32) | _TAGGED
+    mask, odd = 0xFFFFFFFFFFFFFFFF, 0x9E3779B97F4A7C15  # spelled out, to be constants when compiled
+    key = ((key ^ keys.SEED) * odd) & mask
+    return ((((key ^ (key >> 32)) * odd) & mask) >> 32) | _TAGGED
 
 
 def _joined(first: int, second: int) -> int:
@@ -58,7 +58,8 @@ class Vocabulary:
         self.spelling = Spelling()
         self.tables: list[Table] = []
         self.scratch = Tokens()
-        self.touched = 0.0  # takes what is read only to fetch it, or the compiler would not
+        self.extra_bytes = 0  # that the tables' owners keep for features outside the tables
+        self.renumberings = 0
         self.measure()
         self._index(2048)
 
@@ -76,7 +77,7 @@ class Vocabulary:
 
     def bytes_used(self) -> int:
         """An upper bound on the memory of the features and their rows."""
-        return self.size * self.row_bytes + self.spelling.used
+        return self.size * self.row_bytes + self.spelling.used + self.extra_bytes
 
     def headroom(self) -> int:
         """How many features can be added before arrays are moved or the cap is reached."""
@@ -86,28 +87,47 @@ class Vocabulary:
             (self.max_bytes - self.bytes_used()) // self.row_bytes,
         )
 
-    def look_up(
-        self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector, grow: bool
-    ) -> None:
-        """Fill `vector` with the ids of the tokens, then of the first `sequence`'s n-grams.
-
-        An unknown feature's is -1. To `grow`, first call `reserve`.
-        """
-        size = tokens.count
-        mask, seen = self.mask, 0  # the slots are read here to fetch them, as in `_guess`
+    def hash_all(self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector) -> None:
+        """Step 1 of a look-up: hash the tokens and the first `sequence`'s n-grams."""
+        size, mask = tokens.count, self.mask
         for i in range(size):
             vector.hashes[i] = hashed = _hash(tokens.keys[i])
-            seen |= self.slots[hashed & mask]
+            machine.prefetch(self.slots, hashed & mask)
         firsts = 0
         for order in range(1, min(ngrams, sequence)):
             for i in range(sequence - order):
                 hashed = _joined(vector.hashes[firsts + i], vector.hashes[order + i])
                 vector.hashes[size + i] = hashed
-                seen |= self.slots[hashed & mask]
+                machine.prefetch(self.slots, hashed & mask)
             firsts = size
             size += sequence - order
-        self.touched = seen
-        self._guess(vector, 0, size)
+        vector.size = size
+
+    def guess(self, vector: Vector, start: int, stop: int) -> None:
+        """Step 2: for each hash, the id in one of its first two slots whose tag agrees, else any.
+
+        Guesses may be settled after features were added, but not after they were renumbered.
+        """
+        mask, last = self.mask, max(self.size - 1, 0)
+        for i in range(start, stop):
+            hashed = vector.hashes[i]
+            tag = hashed & ~mask  # cancels in the entry that has it, which is then the least
+            after = self.slots[(hashed + 1) & mask]
+            vector.ids[i] = feature = min(self.slots[hashed & mask] ^ tag, after ^ tag, last)
+            machine.prefetch(self.keys, feature)
+        for table in self.tables:
+            # Kernels read past a short row's end, and a row may start anywhere in a cache line.
+            last = min(max(table.width, 4), _PREFETCHED_COLUMNS) - 1
+            for column in range(0, last + 8 if table.stride > 2 else 1, 8):
+                column = min(column, last)
+                for i in range(start, stop):
+                    machine.prefetch(table.cells, vector.ids[i] * table.stride + column)
+        vector.guessed_among = self.size
+
+    def settle(
+        self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector, grow: bool
+    ) -> None:
+        """Step 3: check the guesses. An unknown feature's id is -1. To `grow`, first `reserve`."""
         self._settle_tokens(tokens, vector, grow)
         firsts = 0
         for order in range(1, min(ngrams, sequence)):
@@ -120,7 +140,7 @@ class Vocabulary:
         for i in range(count):
             first, second = max(vector.ids[firsts + i], 0), max(vector.ids[seconds + i], 0)
             vector.hashes[vector.size + i] = _joined(self._hash_of(first), self._hash_of(second))
-        self._guess(vector, vector.size, vector.size + count)
+        self.guess(vector, vector.size, vector.size + count)
         self._settle_pairs(vector, firsts, seconds, count, grow)
 
     def _hash_of(self, feature: int) -> int:
@@ -128,38 +148,23 @@ class Vocabulary:
             return _joined(self._hash_of(self.first(feature)), self._hash_of(self.second(feature)))
         return _hash(_unplaced(self.keys[feature]))
 
-    def _guess(self, vector: Vector, start: int, stop: int) -> None:
-        """For each hash, the id in one of its first two slots whose tag agrees, else any id.
-
-        Short loops without branches keep all their cache misses under way at once, where between
-        the branches of `_probe` they come one by one.
-        """
-        mask, last = self.mask, max(self.size - 1, 0)
-        for i in range(start, stop):
-            hashed = vector.hashes[i]
-            tag = hashed & ~mask  # cancels in the entry that has it, which is then the least
-            after = self.slots[(hashed + 1) & mask]
-            vector.ids[i] = min(self.slots[hashed & mask] ^ tag, after ^ tag, last)
-        if last > _CACHED:
-            touched, seen = 0.0, 0
-            for table in self.tables:
-                for i in range(start, stop):
-                    touched = max(touched, table.cells[vector.ids[i] * table.stride])
-                    seen |= self.keys[vector.ids[i]]
-            self.touched = touched + (seen & 1)
+    def _is_crowded(self, hashed: int) -> int:
+        """Whether a feature could lie beyond the two slots that a guess has read."""
+        return (self.slots[hashed & self.mask] & self.slots[(hashed + 1) & self.mask]) >> 31  # type: ignore[no-any-return]
 
     def _settle_tokens(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
         """Check the guesses, and probe for the tokens whose guess was wrong."""
         vector.size = tokens.count
-        wrong = 0
-        for i in range(tokens.count):
+        wrong, unsure, lowest_long = 0, grow | (vector.guessed_among != self.size), keys.LONG
+        for i in range(tokens.count):  # without branches, which could not be predicted
             key = tokens.keys[i]
+            missed = (self.keys[vector.ids[i]] != key) | (key >= lowest_long)
+            vector.ids[i] |= -missed
             vector.spare[wrong] = i
-            wrong += (self.keys[vector.ids[i]] != key) | (key >= keys.LONG)
+            wrong += missed & (unsure | (key >= lowest_long) | self._is_crowded(vector.hashes[i]))
         for at in range(wrong):
             i = vector.spare[at]
             vector.ids[i] = self._probe(tokens.keys[i], vector.hashes[i], tokens, i, grow)
-            vector.missing += vector.ids[i] < 0
 
     def _settle_pairs(
         self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
@@ -167,11 +172,13 @@ class Vocabulary:
         """The same for the next `count` guesses, which are of pairs. Returns where they start."""
         base = vector.size
         vector.size += count
-        wrong = 0
+        wrong, unsure = 0, grow | (vector.guessed_among != self.size)
         for i in range(count):
             key = _pair(vector.ids[firsts + i], vector.ids[seconds + i])
+            missed = self.keys[vector.ids[base + i]] != key
+            vector.ids[base + i] |= -missed
             vector.spare[wrong] = i
-            wrong += self.keys[vector.ids[base + i]] != key
+            wrong += missed & (unsure | self._is_crowded(vector.hashes[base + i]))
         for at in range(wrong):
             i = vector.spare[at]
             first, second, feature = vector.ids[firsts + i], vector.ids[seconds + i], -1
@@ -179,7 +186,6 @@ class Vocabulary:
                 key = _pair(first, second)
                 feature = self._probe(key, vector.hashes[base + i], self.scratch, 0, grow)
             vector.ids[base + i] = feature
-            vector.missing += feature < 0
         return base
 
     def find(self, tokens: Tokens, index: int, grow: bool) -> int:
@@ -251,10 +257,7 @@ class Vocabulary:
             count = min(64, self.size - start)
             for i in range(count):
                 hashes[i] = self._hash_of(start + i)
-            seen = 0
-            for i in range(count):  # as in `_guess`
-                seen |= self.slots[hashes[i] & mask]
-            self.touched = seen
+                machine.prefetch(self.slots, hashes[i] & mask)
             for i in range(count):
                 slot = hashes[i] & mask
                 while self.slots[slot]:
@@ -329,6 +332,7 @@ class Vocabulary:
         for table in self.tables:
             table.remap(targets, self.size)
         self.size = kept
+        self.renumberings += 1
         if not kept:
             self.keys[0] = 0  # what a failed guess is compared with
         self._index(self.mask + 1)

@@ -1,0 +1,236 @@
+"""Where each feature's counts by label are kept, so that they cost about what they hold.
+
+A feature's row in the table starts with its total. With few labels, their counts follow. With more,
+one cell follows: the label itself if only one has had the feature, else the place of a list in
+`pool` and how many labels have. A short list has (label, count) pairs, and a long one a count for
+every label. The form depends on the counts alone, so a loaded model takes what the saved one did.
+"""
+
+from streamtext.base import buffers, machine
+from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
+from streamtext.text.vocabulary.table import BLOCK, Table
+from streamtext.text.vocabulary.vocabulary import Vocabulary
+
+FEW_LABELS = 7  # with the total, they fill a cache line
+LABEL_BITS = 17  # a cell is a list's place above so many bits, and its length in them
+LABEL_MASK = (1 << 17) - 1
+_FULL = 31  # the class of the lists with every label; the others have 2 ** class pairs
+
+
+class CountRows:
+    """`unpack` and `pack` move a feature's counts to and from `labels` and `counts`."""
+
+    def __init__(self, vocabulary: Vocabulary, table: Table, limit: int) -> None:
+        self.vocabulary = vocabulary
+        self.table = table
+        self.labels = zeros("i", limit + 1)
+        self.counts = zeros("d", limit + 1)
+        self._start(0)
+
+    def _start(self, label_count: int) -> None:
+        self.pooled = label_count > FEW_LABELS
+        self.width = self._width_for(label_count)
+        self.pool = zeros("d", 0)
+        self.used = 2  # no list starts at 0
+        self.free = zeros("q", _FULL + 1)  # by class; a freed list starts with the next one's place
+
+    def _width_for(self, label_count: int) -> int:
+        if label_count <= FEW_LABELS:
+            return label_count
+        return (self.table.stride_for(label_count) + BLOCK - 1) // BLOCK * BLOCK
+
+    def fits(self, label_count: int) -> bool:
+        return self._width_for(label_count) == self.width
+
+    def is_full(self, size: int) -> bool:
+        """Whether a list for so many labels has a count for every label."""
+        return 4 * size > self.width
+
+    def _class_of(self, size: int) -> int:
+        if self.is_full(size):
+            return _FULL
+        found = 1
+        while 1 << found < size:
+            found += 1
+        return found
+
+    def _cells_of(self, kind: int) -> int:
+        return self.width if kind == _FULL else 2 << kind
+
+    def _place_of(self, feature: int, label: int) -> int:
+        """Where in `pool` a count is, or would be in a full list; else 0."""
+        cell = int(self.table.cells[2 * feature + 1])
+        place, size = cell >> LABEL_BITS, cell & LABEL_MASK
+        if not place:
+            return 0
+        if self.is_full(size):
+            return place + label
+        for pair in range(size):
+            if self.pool[place + 2 * pair] == label:
+                return place + 2 * pair + 1
+        return 0
+
+    def get(self, feature: int, label: int) -> float:
+        if not self.pooled:
+            return self.table.cells[feature * self.table.stride + 1 + label]  # type: ignore[no-any-return]
+        if self.table.cells[2 * feature + 1] == label:
+            return self.table.cells[2 * feature]  # type: ignore[no-any-return]
+        place = self._place_of(feature, label)
+        return self.pool[place] if place else 0.0
+
+    def add(self, feature: int, label: int, change: float) -> int:
+        """Change a count, to no less than 0. Returns the change in how many features have any."""
+        row = feature * self.table.stride
+        before = self.table.cells[row]
+        self.table.cells[row] = total = before + change
+        if not self.pooled:
+            self.table.cells[row + 1 + label] += change
+        elif not before or self.table.cells[row + 1] == label:
+            self.table.cells[row + 1] = label
+        else:
+            place = self._place_of(feature, label)
+            if place and self.pool[place] and self.pool[place] + change:
+                self.pool[place] += change
+            elif change:
+                self.table.cells[row] = before
+                self.replace(feature, self.merge(self.unpack(feature), label, change))
+        return (total > 0) - (before > 0)  # type: ignore[no-any-return]
+
+    def add_each(self, ids: Buffer, size: int, label: int, change: float) -> int:
+        """`add` for the first `size` of `ids`."""
+        fresh = 0
+        for i in range(size if self.pooled else 0):
+            place = int(self.table.cells[2 * ids[i] + 1])
+            machine.prefetch(
+                self.pool,
+                (place >> LABEL_BITS)
+                + label * self.is_full(place & LABEL_MASK) * (place > LABEL_MASK),
+            )
+        for i in range(size):
+            fresh += self.add(ids[i], label, change)
+        return fresh
+
+    def add_counts(self, ids: Buffer, counts: Buffer, size: int, label: int) -> None:
+        for i in range(size):
+            self.add(ids[i], label, counts[i])
+
+    def column(self, label: int, start: int, stop: int) -> Buffer:
+        counts = zeros("d", stop - start)
+        for feature in range(start, stop):
+            counts[feature - start] = self.get(feature, label)
+        return counts
+
+    def replace(self, feature: int, count: int) -> None:
+        """Free a feature's list, and `pack` its new counts."""
+        cell = 0
+        if self.pooled:
+            cell = int(self.table.cells[2 * feature + 1])
+        place = cell >> LABEL_BITS
+        if place:
+            kind = self._class_of(cell & LABEL_MASK)
+            self.pool[place] = self.free[kind]
+            self.free[kind] = place
+            self.vocabulary.extra_bytes -= 8 * self._cells_of(kind)
+        self.pack(feature, count)
+
+    def merge(self, size: int, label: int, change: float) -> int:
+        """Add to one of the `size` counts that are unpacked. Returns how many there are now."""
+        for at in range(size):
+            if self.labels[at] == label:
+                self.counts[at] += change
+                return size
+        self.labels[size], self.counts[size] = label, change
+        return size + 1
+
+    def unpack(self, feature: int) -> int:
+        """Returns how many labels have had the feature."""
+        row = feature * self.table.stride
+        if not self.pooled:
+            return self._unpack_full(self.table.cells, row + 1)
+        cell = int(self.table.cells[row + 1])
+        place, size = cell >> LABEL_BITS, cell & LABEL_MASK
+        if not place:
+            self.labels[0], self.counts[0] = size, self.table.cells[row]
+            return 1 if self.counts[0] else 0
+        if self.is_full(size):
+            return self._unpack_full(self.pool, place)
+        for at in range(size):
+            label = int(self.pool[place + 2 * at])
+            self.labels[at] = label
+            self.counts[at] = self.pool[place + 2 * at + 1]
+        return size
+
+    def _unpack_full(self, cells: Buffer, start: int) -> int:
+        size = 0
+        for c in range(self.width):
+            self.labels[size], self.counts[size] = c, cells[start + c]
+            size += cells[start + c] != 0
+        return size
+
+    def pack(self, feature: int, count: int) -> None:
+        """Write a feature's counts and total. Any list that it had is the caller's to free."""
+        row, size, total = feature * self.table.stride, 0, 0.0
+        for at in range(count):
+            self.labels[size], self.counts[size] = self.labels[at], self.counts[at]
+            total += self.counts[at]
+            size += self.counts[at] != 0
+        self.table.cells[row] = total
+        if not self.pooled:
+            self._pack_full(self.table.cells, row + 1, size)
+        elif size < 2:
+            self.table.cells[row + 1] = self.labels[0] if size else 0
+        else:
+            place = self._allocate(self._class_of(size))
+            self.table.cells[row + 1] = place << LABEL_BITS | size
+            if self.is_full(size):
+                self._pack_full(self.pool, place, size)
+                return
+            for at in range(size):
+                self.pool[place + 2 * at] = self.labels[at]
+                self.pool[place + 2 * at + 1] = self.counts[at]
+
+    def _pack_full(self, cells: Buffer, start: int, size: int) -> None:
+        for c in range(self.width):
+            cells[start + c] = 0
+        for at in range(size):
+            cells[start + self.labels[at]] = self.counts[at]
+
+    def _allocate(self, kind: int) -> int:
+        cells = self._cells_of(kind)
+        self.vocabulary.extra_bytes += 8 * cells
+        place: int = self.free[kind]
+        if place:
+            following = int(self.pool[place])
+            self.free[kind] = following
+            return place
+        if self.used + cells > len(self.pool):
+            # Unwritten pages are free, so once it is large the pool moves for the last time.
+            room = max(self.vocabulary.max_bytes // 8 if self.used > 1 << 16 else 0, 4 * self.used)
+            self.pool = resized(
+                self.pool, min(room, 256 * self.used) + cells, min(self.used, len(self.pool))
+            )
+        self.used += cells
+        return self.used - cells
+
+    def rebuild(self, label_count: int, dropped: int) -> None:
+        """Lay all rows out afresh, without the label `dropped` unless that is -1."""
+        table = self.table
+        old = CountRows(self.vocabulary, Table(table.width), len(self.labels))
+        old.table.cells, old.pool = table.cells, self.pool
+        old.pooled, old.width = self.pooled, self.width
+        self._start(label_count)
+        self.vocabulary.extra_bytes = 0
+        stride = 2 if self.pooled else 1 + label_count
+        if stride != table.stride:
+            table.width = table.stride = stride
+            table.reserve(table.capacity, 0)
+            self.vocabulary.measure()
+        for feature in range(self.vocabulary.size):
+            size = old.unpack(feature)
+            for at in range(size):
+                label = old.labels[at]
+                self.labels[at] = label - (0 <= dropped < label)
+                self.counts[at] = old.counts[at] * (label != dropped)
+            self.pack(feature, size)
+            if feature & buffers.YIELD_MASK == buffers.YIELD_MASK:
+                yield_gil()
