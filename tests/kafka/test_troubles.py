@@ -148,3 +148,25 @@ async def test_a_group_that_starts_at_the_latest_request_misses_none_after_that(
     await rig.broker.send(rig.requests, requests(4, start=10))
     async with rig.running(topics={"requests_from": "latest"}):
         assert sorted(reply["id"] for reply in await rig.answers(4)) == [10, 11, 12, 13]
+
+
+async def test_a_stop_during_a_save_saves_no_second_time(rig):
+    rows, saves, release = examples(20), [], asyncio.Event()
+
+    async def slow_save():
+        saves.append(service.engine.model.examples)
+        await release.wait()
+
+    await rig.broker.send(rig.train, rows[:10])
+    async with rig.running() as service:
+        service.engine.checkpoints.before.append(slow_save)
+        saving = asyncio.create_task(service.engine.checkpoint())
+        await service.until(lambda: saves)
+        try:
+            await rig.broker.send(rig.train, rows[10:])
+            await asyncio.sleep(0.3)  # for them to be fetched
+        finally:
+            asyncio.get_running_loop().call_later(0.1, release.set)
+    await saving
+    assert saves == [10]
+    assert (await rig.catch_up()).examples == 20

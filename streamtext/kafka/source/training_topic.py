@@ -42,7 +42,8 @@ class TrainingTopic:
         self.fit.fitted = engine.model.examples > 0
         self._codec = codec_for(layout, cluster)
         self._sampled = self.fit.fitted
-        self._engine = engine
+        assert engine.checkpoints is not None
+        self._engine, self._checkpoints = engine, engine.checkpoints
         self._layout = layout
         self._cluster = cluster
         self._topic = names.train
@@ -53,8 +54,7 @@ class TrainingTopic:
         self._learned = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        assert self._engine.checkpoints is not None
-        self._engine.checkpoints.after.append(self._commit)
+        self._checkpoints.after.append(self._commit)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -105,11 +105,14 @@ class TrainingTopic:
             if due and not reader.behind(
                 reader.latest_ends() if self.caught_up.is_set() else reader.ends
             ):
+                await self._checkpoints.wait_for_save()
                 yield Batch(caught_up=True)
                 told_at = time.monotonic()
                 self.caught_up.set()
             if batch := await reader.poll(200):
                 self.fit.add(reader.last_read, batch.rejected)
+                # Taken now, it would be learned even at a stop, and call for a second save.
+                await self._checkpoints.wait_for_save()
                 yield batch
                 self._learned.set()
                 self.health.stalled = False
