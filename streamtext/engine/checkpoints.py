@@ -40,6 +40,12 @@ class Checkpoints:
         await uninterrupted(self._save())
         await self._report()
 
+    async def wait_for_save(self) -> None:
+        """Wait until no save is under way."""
+        if self._saving.locked():
+            async with self._saving:
+                pass
+
     async def catch_up(self) -> None:
         """Take a checkpoint if anything has changed, and finish one that was cancelled."""
         async with self._saving:

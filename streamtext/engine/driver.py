@@ -71,9 +71,11 @@ class AsyncDriver:
             self._queued += 1
             try:
                 async with self._positions_lock, self._model_lock:
+                    self.pacer.fair = True
                     await self._run(steps)
                     spans = self.session.positions.spans()
             finally:
+                self.pacer.fair = False
                 self._queued -= 1
             await self._run(steps)
         return spans

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from streamtext.engine import pacing
 from streamtext.engine.pacing import Pacer
 from streamtext.engine.tasks import uninterrupted
 
@@ -76,3 +77,18 @@ async def test_background_work_gives_way_for_longer_but_not_for_ever(
     await pacer.maybe_yield()
     task.cancel()
     assert turns == expected
+
+
+@pytest.mark.parametrize(("fair", "slices"), [(False, 1), (True, 5)])
+async def test_fair_work_goes_on_for_as_long_as_it_has_waited(monkeypatch, fair, slices):
+    now = [0.0]
+    monkeypatch.setattr(pacing, "perf_counter", lambda: now[0])
+    pacer = Pacer(background=True)
+    pacer.fair = fair
+    pacer.force_yield()
+    asyncio.get_running_loop().call_soon(now.__setitem__, 0, 4 * pacing.SLICE_S)
+    await pacer.maybe_yield()
+    for _ in range(slices):
+        assert not pacer.due
+        pacer.spent(now[0] - pacing.SLICE_S)
+    assert pacer.due
