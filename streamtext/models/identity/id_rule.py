@@ -18,8 +18,12 @@ def key_of(name: Any) -> str:
         key: str = name
         if len(key) > _MAX_ID:
             raise BadRecord(f"the id has {len(key):,} characters; the limit is {MAX_ID}", "id")
-        if not key or not key.isprintable():
-            raise BadRecord("the id is empty, or has characters that cannot be printed", "id")
+        unusable = not key
+        for character in key:
+            point = ord(character)
+            unusable |= (point < 0x20) | (point >> 11 == 0x1B)  # the latter are surrogates
+        if unusable:
+            raise BadRecord("the id is empty, or has control characters or half a character", "id")
         return key
     if type(name) is int and name.bit_length() <= _MAX_ID:
         return str(name)

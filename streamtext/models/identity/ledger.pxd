@@ -1,5 +1,6 @@
 cimport cython
 cimport streamtext.models.identity.id_rule as id_rule
+from streamtext.models.identity.index cimport Index
 
 cdef Py_ssize_t _ROW_BYTES, _ROWS_PER_SLICE, _MOST_SPELLINGS
 
@@ -7,7 +8,8 @@ cdef Py_ssize_t _ROW_BYTES, _ROWS_PER_SLICE, _MOST_SPELLINGS
 cdef class Ledger:
     cdef readonly Py_ssize_t max_bytes, bytes_used
     cdef public Py_ssize_t evicted
-    cdef dict rows, _spellings
+    cdef Index index
+    cdef dict _spellings
     cdef list keys, documents, labels, weights, orders
 
     @cython.locals(at=Py_ssize_t)
@@ -17,7 +19,7 @@ cdef class Ledger:
     cdef bint reserve(self, str key) except -1
     cdef void fill(self, Py_ssize_t at, object document, object label, object weight, object order)
     cpdef void put(self, str key, object document, object label, object weight, object order)
-    @cython.locals(at=Py_ssize_t, kept=Py_ssize_t)
+    @cython.locals(at=Py_ssize_t, kept=Py_ssize_t, key=str)
     cdef void remove(self, Py_ssize_t start)
     @cython.locals(count=Py_ssize_t)
     cdef void evict(self)
@@ -26,6 +28,7 @@ cdef class Ledger:
     @cython.locals(at=Py_ssize_t, changed=dict)
     cpdef void change_labels(self, object change)
 
+cpdef bint same_document(object kept, object document) except -1
 @cython.locals(text=str)
 cdef object _packed(object document)
 cdef object _unpacked(object packed)

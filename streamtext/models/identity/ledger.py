@@ -8,12 +8,14 @@ from streamtext.base.buffers import yield_gil
 from streamtext.base.lazy_list import LazyList
 from streamtext.models.core import example_weight, label_rule
 from streamtext.models.identity import id_rule
+from streamtext.models.identity.index import Index
 from streamtext.text import documents
 
-# Measured: the id's and the text's objects, a row's numbers, and its share of the lists and dict.
+# The id's and the text's objects, a row's order, and its share of the lists and the index.
 _ROW_BYTES = 240
 _ROWS_PER_SLICE = 512
 _MOST_SPELLINGS = 10_000
+_JSON = b"\xff"
 
 
 class Entry(NamedTuple):
@@ -34,9 +36,9 @@ class Ledger:
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes
         self.bytes_used = 0
-        self.evicted = 0  # also the number of the first row
-        self.rows: dict[str, int] = {}
+        self.evicted = 0
         self.keys: list[str] = []
+        self.index = Index(self.keys)
         self.documents: list[Any] = []  # as `_packed` gives them
         self.labels: list[Any] = []
         self.weights: list[Any] = []
@@ -47,22 +49,21 @@ class Ledger:
         return len(self.keys)
 
     def get(self, key: str) -> Entry | None:
-        row = self.rows.get(key)
-        if row is None:
+        at = self.index.find(key)
+        if at < 0:
             return None
-        at = row - self.evicted
         return Entry(
             _unpacked(self.documents[at]), self.labels[at], self.weights[at], self.orders[at]
         )
 
     def repeats(self, key: str, document: Any, label: Any, weight: Any, order: Any) -> bool:
         """Whether a known id has just this example, in which case only its order moves on."""
-        at = self.rows[key] - self.evicted
+        at = self.index.find(key)
         if type(document) is not str or type(label) is not type(self.labels[at]):
             return False
         if label != self.labels[at] or weight != self.weights[at]:
             return False
-        if _packed(document) != self.documents[at]:
+        if not same_document(_unpacked(self.documents[at]), document):
             return False
         if order is not None and order > self.orders[at]:
             self.orders[at] = order
@@ -70,10 +71,8 @@ class Ledger:
 
     def reserve(self, key: str) -> bool:
         """Give a new id an empty row, for `fill` or `remove`. False if the id has a row."""
-        self.rows.setdefault(key, self.evicted + len(self.keys))
-        if len(self.rows) == len(self.keys):
+        if not self.index.add(key):
             return False
-        self.keys.append(key)
         self.documents.append(None)
         self.labels.append(None)
         self.weights.append(1.0)
@@ -88,13 +87,13 @@ class Ledger:
         self.bytes_used -= 0 if before is None else len(before)
         self.documents[at] = packed
         self.labels[at] = None if packed is None else self._shared(label)
-        self.weights[at] = 1.0 if weight is None else float(weight)
+        self.weights[at] = 1.0 if weight is None or weight == 1 else float(weight)
         if order is not None:
             self.orders[at] = order
 
     def put(self, key: str, document: Any, label: Any, weight: Any, order: Any) -> None:
         self.reserve(key)
-        self.fill(self.rows[key] - self.evicted, document, label, weight, order)
+        self.fill(self.index.find(key), document, label, weight, order)
 
     def remove(self, start: int) -> None:
         """Take away the rows from `start` on that were reserved and never filled."""
@@ -103,9 +102,9 @@ class Ledger:
             key = self.keys[at]
             if self.documents[at] is None:
                 self.bytes_used -= _ROW_BYTES + len(key)
-                del self.rows[key]
+                self.index.move(key, -1)
                 continue
-            self.rows[key] = self.evicted + kept
+            self.index.move(key, kept)
             for column in self._columns():
                 column[kept] = column[at]
             kept += 1
@@ -118,11 +117,11 @@ class Ledger:
         while self.bytes_used > self.max_bytes - self.max_bytes // 32:
             key, packed = self.keys[count], self.documents[count]
             self.bytes_used -= _ROW_BYTES + len(key) + (0 if packed is None else len(packed))
-            del self.rows[key]
             count += 1
         for column in self._columns():
             del column[:count]
         self.evicted += count
+        self.index.first += count
 
     def _columns(self) -> tuple[list[Any], ...]:
         return self.keys, self.documents, self.labels, self.weights, self.orders
@@ -179,31 +178,37 @@ def read_row(row: Any) -> tuple[str, Entry]:
 
 
 def same_document(kept: Any, document: Any) -> bool:
-    return bool(_packed(kept) == _packed(document))
+    one, other = _packed(kept), _packed(document)
+    return type(one) is type(other) and bool(one == other)
 
 
 def _packed(document: Any) -> Any:
-    """A text's UTF-8, since one emoji makes a `str` four times as large; else a string of JSON."""
+    """An ASCII text as it is, and another as UTF-8: one emoji makes a `str` four times as large.
+
+    Any other document is JSON, after a byte that UTF-8 never has.
+    """
     if type(document) is str:
         text: str = document
-        return text.encode("utf-8", "surrogatepass")
+        return text if text.isascii() else text.encode("utf-8", "surrogatepass")
     if document is None:
         return None
     if isinstance(document, str):
         return _packed(str.__str__(document))
     if isinstance(document, Mapping):
-        return json.dumps({str(name): float(value or 0) for name, value in document.items()})
-    if not document[1]:
+        plain: Any = {str(name): float(value or 0) for name, value in document.items()}
+    elif document[1]:
+        plain = [document[0], {f"{name}": value for name, value in document[1].items()}]
+    else:
         return _packed(document[0])
-    return json.dumps([document[0], {f"{name}": value for name, value in document[1].items()}])
+    return _JSON + json.dumps(plain).encode()
 
 
 def _unpacked(packed: Any) -> Any:
-    if type(packed) is bytes:
+    if type(packed) is not bytes:
+        return packed
+    if not packed.startswith(_JSON):
         return packed.decode("utf-8", "surrogatepass")
-    if packed is None:
-        return None
-    document = json.loads(packed)
+    document = json.loads(packed[1:])
     return tuple(document) if type(document) is list else document
 
 

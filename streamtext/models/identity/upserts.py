@@ -80,7 +80,7 @@ class Upserts:
             while start < stop and names[start] is not None:
                 try:
                     key = id_rule.key_of(names[start])
-                    if key not in self.ledger.rows:
+                    if self.ledger.index.find(key) < 0:
                         break
                     weight = 1.0 if weights is None else weights[start]
                     order = None if orders is None else orders[start]
