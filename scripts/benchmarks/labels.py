@@ -4,22 +4,30 @@ import asyncio
 import itertools
 import logging
 import random
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import mean
+from types import SimpleNamespace
 
+import aiohttp
 import orjson
 
 from benchmarks.harness import Row, corpus, in_turns
-from benchmarks.kafka import Broker, Contender
-from streamtext import NaiveBayes
+from benchmarks.kafka import Broker, Contender, until
+from streamtext import Engine, NaiveBayes, Remember
 from streamtext.models.recipe import Recipe
-from streamtext.records import ExampleParser, Layout, Messages
+from streamtext.records import ExampleParser, Layout, Messages, RequestParser
+from streamtext.remembered import review
+from streamtext.remembered.posts import RememberedPosts
 
 TWEETS = "sentiment140_100k"
 REQUESTS = 10_000_000
 STEP = 250_000
+JSON = {"Content-Type": "application/json"}
 
 
 def _ids(count: int, seed: int = 0) -> list[str]:
@@ -91,8 +99,43 @@ def remembering() -> Iterator[Row]:
     yield Row(work, memory[-1], "after one million", memory[3], None, " MB", True)
 
 
+async def _over_http(*options: str) -> float:
+    """Single requests for each CPU-second of the service, from 32 callers."""
+    bodies = iter(_requests(count := 20_000, 0))
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        command = [sys.executable, "-m", "streamtext", "serve", "--model", f"{folder}/model.json"]
+        with log.open("w") as errors:
+            process = subprocess.Popen([*command, "--http", "127.0.0.1:0", *options], stderr=errors)
+        try:
+            await until(lambda: "ready" in log.read_text() and "listening" in log.read_text())
+            url = log.read_text().partition("listening on ")[2].split()[0]
+            async with aiohttp.ClientSession(url, raise_for_status=True) as client:
+                pairs = list(zip(*corpus(TWEETS), strict=True))[:10_000]
+                await client.post("/learn", json=[{"text": x, "label": y} for x, y in pairs])
+
+                async def ask() -> None:
+                    for body in bodies:
+                        async with client.post("/predict", data=body, headers=JSON) as response:
+                            await response.read()
+
+                cpu_s = partial(Contender.cpu_s, SimpleNamespace(process=process))
+                started = cpu_s()
+                await asyncio.gather(*(ask() for _ in range(32)))
+                return count / (cpu_s() - started)
+        finally:
+            process.kill()
+            process.wait()
+
+
+def http() -> Iterator[Row]:
+    plain, rate = (asyncio.run(_over_http(*more)) for more in ([], ["--remember", "72h"]))
+    yield Row("`/predict`, single requests, with `--remember`", rate, "without", plain, 1 / 3)
+
+
 def run() -> Iterator[Row]:
     yield from learning()
+    yield from http()
     yield from remembering()
 
 
@@ -120,9 +163,38 @@ def corrected(algorithm: str, name: str) -> list[float]:
     return [*figures, accuracy(noisy.predict_many(unseen))]
 
 
+async def reviewed(name: str, seed: int, count: int = 200) -> tuple[float, float]:
+    """Held-out accuracy after so many labels: of posts drawn at random, and of those reviewed."""
+    rows = list(zip(*corpus(name), strict=True))
+    random.Random(seed).shuffle(rows)
+    stream, unseen = rows[:5000], rows[5000:8000]
+    drawn, picked = NaiveBayes(), NaiveBayes()
+    drawn.learn_many(*zip(*stream[:count], strict=True))
+    with tempfile.TemporaryDirectory() as folder:
+        async with Engine(picked) as engine, RememberedPosts(Path(folder), Remember(3600)) as posts:
+            messages = Messages([{"id": n, "text": text} for n, (text, _) in enumerate(stream)])
+            await posts.add(RequestParser(Layout()).parse(messages))
+            while picked.examples < count:
+                for post in await review.picks(engine, posts, 8):
+                    picked.learn_one(*stream[int(post["id"])], id=post["id"])
+    at_random, by_review = (
+        100 * mean(model.predict_one(x) == y for x, y in unseen) for model in (drawn, picked)
+    )
+    return at_random, by_review
+
+
+def reviewing() -> list[list[str]]:
+    rows = [["Corpus", "200 labels at random", "200 by review"]]
+    for name in ("airline_tweets", "ag_news", "sms_spam", TWEETS):
+        runs = [asyncio.run(reviewed(name, seed)) for seed in range(5)]
+        rows.append([name, *(f"{mean(each):.1f}" for each in zip(*runs, strict=True))])
+    return rows
+
+
 def tables() -> Iterator[list[list[str]]]:
     rows = [["Corpus", "Model", "Clean", "A tenth flipped", "Corrected by id"]]
     for name in ("airline_tweets", "banking77", TWEETS):
         for algorithm in ("logistic", "svm", "blend"):
             rows.append([name, algorithm, *(f"{x:.1f}" for x in corrected(algorithm, name))])
     yield rows
+    yield reviewing()

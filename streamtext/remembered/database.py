@@ -6,6 +6,7 @@ GIL back for every row, and wait for the event loop each time.
 
 import contextlib
 import json
+import logging
 import random
 import shutil
 import sqlite3
@@ -17,6 +18,8 @@ from typing import Any, NamedTuple
 from streamtext.errors import SourceError
 from streamtext.remembered.settings import Remember
 from streamtext.stream.batch import GivenAnswer
+
+log = logging.getLogger("streamtext")
 
 SUFFIX = "remembered"
 """The folder is MODEL.remembered."""
@@ -86,6 +89,7 @@ class Database:
     def __init__(self, folder: Path, settings: Remember) -> None:
         self.folder = folder
         self._settings = settings
+        self._warned = False
         with self._failing("open"):
             # It holds users' text. SQLite gives its other files the mode of this one.
             folder.mkdir(0o700, exist_ok=True)
@@ -110,11 +114,14 @@ class Database:
             self._write_notes(notes)
 
     def _make_room(self, needed: int) -> None:
-        """The oldest go. Half of a small disk is left to the snapshots."""
+        """The oldest go. The file stops growing at half of a small disk, which snapshots need."""
         page, pages = self._value("PRAGMA page_size"), self._value("PRAGMA page_count")
         free = shutil.disk_usage(self.folder).free
-        limit = min(self._settings.max_bytes, (page * pages + free) // 2)
+        limit = min(self._settings.max_bytes, max(page * pages, (page * pages + free) // 2))
         while (over := page * (pages - self._value("PRAGMA freelist_count")) + needed - limit) > 0:
+            if not self._warned:
+                self._warned = True
+                log.warning("%s is full, so the oldest texts go before their time", self.folder)
             oldest = "SELECT number FROM posts ORDER BY time LIMIT ?"
             count = min(1 + over // 1000, 10_000)
             if not self._run(f"DELETE FROM posts WHERE number IN ({oldest})", (count,)).rowcount:

@@ -15,6 +15,7 @@ MOST = 200
 """The longest list."""
 
 _CANDIDATES = 1000
+_ENCODED_CANDIDATES = 100  # for a model with an encoder, which is far slower
 _LATEST = 50_000
 _RANDOM_SHARE = 1 / 3
 _SLICE = 8000  # characters, for which the thread holds the model
@@ -27,7 +28,8 @@ async def picks(engine: Engine, posts: RememberedPosts, count: int) -> list[dict
     scored. Each post is noted with how it was picked, since its label comes as just an id.
     """
     await posts.written()
-    sample = await posts.call(posts.database.sample, _CANDIDATES, _LATEST)
+    candidates = _CANDIDATES if engine.model.vectors is None else _ENCODED_CANDIDATES + count
+    sample = await posts.call(posts.database.sample, candidates, _LATEST)
     await engine.ready()
     examples = ((post, engine.model.example(post.id)) for post in sample)
     unlabelled = {post.id: post for post, old in examples if old is None or old.document is None}

@@ -147,6 +147,7 @@ async def test_review_lists_the_least_sure_and_scores_only_the_random(tmp_path):
             assert (await app.call(f"/review?n={count}"))[0] == 400
 
 
+@pytest.mark.compiled_only
 @pytest.mark.parametrize("algorithm", ["naive-bayes", "logistic", "blend"])
 async def test_after_an_erasure_no_file_has_the_word(tmp_path, algorithm):
     texts, labels = made_up(300)

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from streamtext.errors import SnapshotError
 from streamtext.kafka import client
 from streamtext.remembered.database import StoreError
 
@@ -11,5 +12,5 @@ from streamtext.remembered.database import StoreError
 async def waiting_out_the_disk() -> AsyncIterator[None]:
     try:
         yield
-    except StoreError as error:
+    except (StoreError, SnapshotError) as error:  # the latter is the dead letters'
         raise client.Unavailable(str(error)) from error

@@ -7,6 +7,7 @@ import { DELAYED, send } from "./outbox.js";
 const KEYS = "1234567890abcdefghijklmopqrtvwxyz"; // not n, s and u
 const AT_ONCE = 8; // few, so that what is picked follows what the model has just learned
 const MOST = 200;
+const FEW = 8;
 const typed = find("#review-label"), note = find("#review-note");
 const buttons = new Map(); // by label. One keeps its place and its key while the page is open.
 const taught = new Set();
@@ -54,6 +55,8 @@ function advance(label) {
 
 async function choose(label) {
   if (!queue.length || !label) return;
+  typed.value = "";
+  narrow();
   taught.add(label);
   offer(label);
   const step = advance(label);
@@ -65,6 +68,12 @@ async function choose(label) {
     tell(note, `Not learned: ${error.message}`, true);
     draw();
   }
+}
+
+// Of many labels, only those with what is typed are shown.
+function narrow() {
+  const wanted = buttons.size > FEW ? typed.value.trim().toLowerCase() : "";
+  for (const [label, button] of buttons) button.classList.toggle("unwanted", !label.toLowerCase().includes(wanted));
 }
 
 function skip() {
@@ -122,12 +131,12 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   act();
 });
+typed.addEventListener("input", narrow);
 find("#skip").addEventListener("click", once(skip));
 find("#review-undo").addEventListener("click", once(undo));
 find("#review-form").addEventListener("submit", (event) => {
   event.preventDefault();
   const name = typed.value.trim();
   choose([...buttons.keys()].find((label) => label.toLowerCase() === name.toLowerCase()) ?? name);
-  typed.value = "";
   find("#review").focus({ preventScroll: true }); // so that the keys work again
 });
