@@ -1,8 +1,11 @@
+import asyncio
+import json
 import shutil
 
 import aiohttp
 import pytest
 from serving import requests
+from support import run
 
 from streamtext import Remember
 from streamtext.kafka.late_labels import forwarding
@@ -58,3 +61,16 @@ async def test_the_later_message_wins_whichever_partition_is_read_first(rig):
     await rig.broker.send(rig.train, [{"id": 3, "text": "c", "label": "old"}], 1)
     await rig.broker.send(rig.train, [{"id": 3, "label": "new"}], 0)
     assert (await rig.catch_up(layout=Layout(by_id=True))).labels == {"new": 3}
+
+
+async def test_publishing_a_file_twice_is_harmless(rig):
+    rows = [{"id": n % 20, "text": f"word{n}", "label": "ab"[n // 20]} for n in range(40)]
+    rows += [{"id": 0, "action": "forget"}, {"id": 1, "label": "c"}]
+    rows += [{"action": "rename_label", "old_label": "b", "label": "d"}]
+    file = rig.path.with_name("rows.jsonl")
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for _ in range(2):
+        options = ("--brokers", rig.broker.address, "--topic", rig.train, "--by-id")
+        await asyncio.to_thread(run, "publish", file, *options)
+        model = await rig.catch_up(layout=Layout(by_id=True))
+        assert model.labels == {"c": 1, "d": 18} and "word2" not in model.counts()

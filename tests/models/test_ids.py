@@ -1,3 +1,4 @@
+import asyncio
 import pickle
 import random
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from support import corpus, made_up
 
-from streamtext import Adaptive, BadRecord, MultiLabel, NaiveBayes, load
+from streamtext import Adaptive, BadRecord, Engine, Example, MultiLabel, NaiveBayes, load
 from streamtext.models.algorithms import ALGORITHMS
 from streamtext.models.recipe import Recipe
 
@@ -167,3 +168,16 @@ def test_a_quarter_of_a_million_tweets_stay_correctable():
     model.learn_many(texts, labels, ids=range(10**18, 10**18 + 250_000))
     model.forget(10**18)
     assert model.examples == 249_999
+
+
+async def test_an_engine_takes_ids_from_calls_and_queues():
+    engine, queue = Engine(NaiveBayes()), asyncio.Queue()
+    for item in (("z", "x"), Example("a", "x", id=1), Example("a", "y", id=1), None):
+        queue.put_nowait(item)
+    await engine.consume(queue)
+    for _ in range(2):
+        await engine.learn("b", "y", id=2)
+    assert engine.model.labels == {"x": 1, "y": 2} and engine.metrics.count == 3
+    await engine.forget(1)
+    await engine.rename_label("y", "x")
+    assert engine.model.labels == {"x": 2}
