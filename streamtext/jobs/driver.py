@@ -164,7 +164,7 @@ class BlockingDriver:
             self._apply(Batch(spans=shard.spans, skipped=shard.skipped))
         deferred, self._deferred = sorted(self._deferred, key=itemgetter(0)), []
         for _, each in deferred:
-            if each.action == "drop_label":  # later examples of that label are in by now
-                raise ConfigError(f"{each.origin} drops a label; learn this input without --jobs")
+            if each.whole_label:  # later examples of that label are in by now
+                raise ConfigError(f"{each.origin} drops a label or renames it; leave out --jobs")
         corrections = [(0, each) for _, each in deferred]
         self._apply(Batch(corrections=corrections, unordered=self._unordered))

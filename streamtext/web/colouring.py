@@ -4,6 +4,7 @@ Features are found by scanning runs of words alone, so this holds for any featur
 """
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,6 +15,7 @@ from streamtext.text.scanner import Scanner
 
 _MOST_WORDS = 400  # those after it stay plain
 _LONGEST_WORD = 200
+_SIGNS = re.compile(r"\W+")
 _SCRATCH_BYTES = 1 << 26
 
 
@@ -40,14 +42,30 @@ def _words(text: str, scanner: Scanner) -> Iterator[tuple[int, int]]:
     for run in re.finditer(rf"\S{{1,{_LONGEST_WORD}}}", text):
         if not (tokens := scanner.words(run[0])):
             continue
-        lowered, places, at = run[0].lower(), [], 0
+        lowered, places, at = "".join(map(_folded, run[0])), [], 0
         for token in tokens:
-            if len(lowered) != len(run[0]) or (at := lowered.find(token.lower(), at)) < 0:
+            start, at = _find("".join(map(_folded, token)), lowered, at)
+            if start < 0:
                 break
-            places.append((run.start() + at, run.start() + (at := at + len(token))))
+            places.append((run.start() + start, run.start() + at))
         # A stem or a shortened word is found too, but leaves letters over.
         whole = len(places) < len(tokens) or _letters(run[0]) > _letters("".join(tokens))
         yield from [run.span()] if whole else places
+
+
+def _find(token: str, run: str, start: int) -> tuple[int, int]:
+    """A sign that the scanner spells anew, such as the ideographic full stop, is the next sign."""
+    signs = _SIGNS.search(run, start)
+    if signs is None or not _SIGNS.fullmatch(token):
+        return (at := run.find(token, start)), at + len(token)
+    at = signs.start() + max(0, signs[0].find(token))
+    return at, min(at + len(token), signs.end())
+
+
+def _folded(character: str) -> str:
+    """As the scanner reads it, where that is one character too: a full-width comma is a comma."""
+    folded = unicodedata.normalize("NFKC", character).casefold()
+    return folded if len(folded) == 1 else character
 
 
 def _letters(text: str) -> int:

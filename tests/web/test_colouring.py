@@ -48,3 +48,10 @@ def test_only_the_start_of_a_long_text_is_coloured():
     text = "word " * 100_000
     pieces = coloured(text, Features(), [("word", 1.0)])
     assert len(pieces) < 1000 and "".join(piece for piece, _ in pieces) == text
+
+
+def test_full_width_signs_do_not_join_a_sentence_into_one_piece():
+    pieces = coloured(
+        "很好\uff0c但慢\uff01\u3002", Features.of("social"), [("好", 2.0), ("慢", -1.0)]
+    )
+    assert [piece for piece in pieces if piece[1]] == [("好", 2.0), ("慢", -1.0)]
