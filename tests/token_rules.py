@@ -1,7 +1,7 @@
 """The token rules, stated plainly and slowly: the oracle that the scanner is fuzzed against.
 
-It shares with the scanner only each character's compatibility form and class, and the grammar of
-markup. tests/text/test_tokenizer.py checks those by themselves.
+It shares with the scanner only normalisation, two lists of characters, and the grammar of markup.
+tests/text/test_tokenizer.py checks those by themselves.
 """
 
 import re
@@ -22,20 +22,26 @@ EMOTICON = r"([:;=])[-']?([)(\][|*]|[dDpPoOsS/\\](?P<alone>))"
 
 
 def class_of(character):
-    entry, point = characters.classify(ord(character), True, True), ord(character)
+    point, category = ord(character), unicodedata.category(character)
     if point == 0x200D:
         return "j"
     if 0x3131 <= point <= 0x318E:
         return "k"
     if 0x1F1E6 <= point <= 0x1F1FF:
         return "f"
-    if entry & characters.SOLO:
-        return "u" if entry & characters.LETTER else "e"
-    if entry & characters.ALNUM:
-        return "a" if entry & characters.LETTER else "0"
-    if entry & characters.SIGN:
+    if category[0] == "M" or 0x1160 <= point <= 0x11FF or 0xE0020 <= point <= 0xE007F:
+        return "m"
+    if category == "So" or character in characters._OTHER_EMOJI:
+        return "e"
+    if category[0] == "L":
+        return "u" if any(low <= point <= high for low, high in characters._UNSPACED) else "a"
+    if category[0] == "N":
+        return "0"
+    if 0x1F000 <= point <= 0x1FAFF:
+        return "e"
+    if category[0] in "PS":
         return character if character.isascii() else "s"
-    return "m" if entry & characters.MARK else " "
+    return " "
 
 
 def without_markup(text):

@@ -32,6 +32,7 @@ def tokens(text, preset="social", **changes):
         ("ninechars tenletters internationalization", "ninechars tenletters internationalization"),
         ("caf&eacute; it&#39;s it\\u2019s \\ud83d\\ude00", "café it's it's 😀"),
         ("", ""),
+        ("ب\ufe71", "ب\u064b"),
         ("<style>p{color:red}</style><!-- a > b --><p>hello</p>", "hello"),
         ('<!DOCTYPE html><SCRIPT src=x>if(a<b){}</SCRIPT><x-y title="a>b">hi</x-y>', "hi"),
         (r"great\nservice\r\nnow\tthen", "great service now then"),

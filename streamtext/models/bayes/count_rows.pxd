@@ -2,6 +2,7 @@ cimport cython
 cimport streamtext.base.buffers as buffers
 cimport streamtext.base.machine as machine
 from streamtext.text.vocabulary.table cimport Table
+from streamtext.text.vocabulary.vector cimport Vector
 from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
 cdef Py_ssize_t FEW_LABELS, LABEL_BITS, LABEL_MASK, _FULL
@@ -23,19 +24,21 @@ cdef class CountRows:
     @cython.locals(found=Py_ssize_t)
     cdef Py_ssize_t _class_of(self, Py_ssize_t size) noexcept
     cdef Py_ssize_t _cells_of(self, Py_ssize_t kind) noexcept
-    @cython.locals(cell=Py_ssize_t, place=Py_ssize_t, size=Py_ssize_t, pair=Py_ssize_t)
+    @cython.locals(cell=Py_ssize_t, place=Py_ssize_t, size=Py_ssize_t, pair=Py_ssize_t, found=Py_ssize_t)
     cdef inline Py_ssize_t _place_of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
     @cython.locals(place=Py_ssize_t)
     cdef inline double get(self, Py_ssize_t feature, Py_ssize_t label) noexcept
     @cython.locals(row=Py_ssize_t, place=Py_ssize_t, before=double, total=double)
     cdef inline int add(self, Py_ssize_t feature, Py_ssize_t label, double change) except -2
-    @cython.locals(i=Py_ssize_t, fresh=Py_ssize_t, place=Py_ssize_t)
-    cdef Py_ssize_t add_each(self, int[::1] ids, Py_ssize_t size, Py_ssize_t label, double change) except? -1
+    @cython.locals(i=Py_ssize_t, fresh=Py_ssize_t, left=Py_ssize_t, row=Py_ssize_t, cell=Py_ssize_t, alone=Py_ssize_t, total=double, table=Table)
+    cdef Py_ssize_t add_each(self, Vector vector, Py_ssize_t label, double change) except -1
+    @cython.locals(full=Py_ssize_t)
+    cdef inline void _prefetch(self, Py_ssize_t cell, Py_ssize_t label) noexcept
     @cython.locals(cell=Py_ssize_t, place=Py_ssize_t, kind=Py_ssize_t)
     cdef void replace(self, Py_ssize_t feature, Py_ssize_t count)
     @cython.locals(i=Py_ssize_t)
     cdef void add_counts(self, int[::1] ids, double[::1] counts, Py_ssize_t size, Py_ssize_t label)
-    @cython.locals(feature=Py_ssize_t, counts="double[::1]")
+    @cython.locals(feature=Py_ssize_t, counts="double[::1]", listed="int[::1]", left=Py_ssize_t, cell=Py_ssize_t, i=Py_ssize_t)
     cdef double[::1] column(self, Py_ssize_t label, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(at=Py_ssize_t)
     cdef Py_ssize_t merge(self, Py_ssize_t size, Py_ssize_t label, double change) noexcept

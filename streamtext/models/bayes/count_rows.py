@@ -9,6 +9,7 @@ every label. The form depends on the counts alone, so a loaded model takes what 
 from streamtext.base import buffers, machine
 from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
 from streamtext.text.vocabulary.table import BLOCK, Table
+from streamtext.text.vocabulary.vector import Vector
 from streamtext.text.vocabulary.vocabulary import Vocabulary
 
 FEW_LABELS = 7  # with the total, they fill a cache line
@@ -65,10 +66,10 @@ class CountRows:
             return 0
         if self.is_full(size):
             return place + label
-        for pair in range(size):
-            if self.pool[place + 2 * pair] == label:
-                return place + 2 * pair + 1
-        return 0
+        found = 0
+        for pair in range(size):  # to the end, since where it would stop cannot be predicted
+            found += (place + 2 * pair + 1) * (self.pool[place + 2 * pair] == label)
+        return found
 
     def get(self, feature: int, label: int) -> float:
         if not self.pooled:
@@ -91,33 +92,62 @@ class CountRows:
             place = self._place_of(feature, label)
             if place and self.pool[place] and self.pool[place] + change:
                 self.pool[place] += change
+            elif place and change and not self.pool[place]:  # a full list stays one
+                self.pool[place] = change
+                self.table.cells[row + 1] += 1
             elif change:
                 self.table.cells[row] = before
                 self.replace(feature, self.merge(self.unpack(feature), label, change))
         return (total > 0) - (before > 0)  # type: ignore[no-any-return]
 
-    def add_each(self, ids: Buffer, size: int, label: int, change: float) -> int:
-        """`add` for the first `size` of `ids`."""
-        fresh = 0
-        for i in range(size if self.pooled else 0):
-            place = int(self.table.cells[2 * ids[i] + 1])
-            machine.prefetch(
-                self.pool,
-                (place >> LABEL_BITS)
-                + label * self.is_full(place & LABEL_MASK) * (place > LABEL_MASK),
-            )
-        for i in range(size):
-            fresh += self.add(ids[i], label, change)
+    def add_each(self, vector: Vector, label: int, change: float) -> int:
+        """`add` a positive `change` for each of a vector's ids."""
+        table, fresh, left = self.table, 0, 0
+        if not self.pooled:
+            for i in range(vector.size):
+                row = vector.ids[i] * table.stride
+                fresh += table.cells[row] <= 0
+                table.cells[row] += change
+                table.cells[row + 1 + label] += change
+            return fresh
+        # First, without branches, the features that need no list, while the lists are fetched.
+        for i in range(vector.size):
+            row = 2 * vector.ids[i]
+            total = table.cells[row]
+            cell = int(table.cells[row + 1])
+            alone = (total <= 0) | (cell == label)
+            table.cells[row] = total + change * alone
+            table.cells[row + 1] = cell + (label - cell) * alone
+            fresh += total <= 0
+            vector.spare[left] = vector.ids[i]
+            left += 1 - alone
+            self._prefetch(cell, label)
+        for i in range(left):
+            self.add(vector.spare[i], label, change)
         return fresh
+
+    def _prefetch(self, cell: int, label: int) -> None:
+        full = self.is_full(cell & LABEL_MASK) & (cell > LABEL_MASK)
+        machine.prefetch(self.pool, (cell >> LABEL_BITS) + label * full)
 
     def add_counts(self, ids: Buffer, counts: Buffer, size: int, label: int) -> None:
         for i in range(size):
             self.add(ids[i], label, counts[i])
 
     def column(self, label: int, start: int, stop: int) -> Buffer:
-        counts = zeros("d", stop - start)
+        """A label's counts for a range of features. Like `add_each`, it leaves lists for last."""
+        counts, listed, left = zeros("d", stop - start), zeros("i", stop - start), 0
         for feature in range(start, stop):
-            counts[feature - start] = self.get(feature, label)
+            if self.pooled:
+                cell = int(self.table.cells[2 * feature + 1])
+                counts[feature - start] = self.table.cells[2 * feature] * (cell == label)
+                listed[left] = feature
+                left += cell > LABEL_MASK
+                self._prefetch(cell, label)
+            else:
+                counts[feature - start] = self.get(feature, label)
+        for i in range(left):
+            counts[listed[i] - start] = self.get(listed[i], label)
         return counts
 
     def replace(self, feature: int, count: int) -> None:

@@ -42,7 +42,7 @@ class Counts:
             self._hold(vector, weight)
             self._shift(vector, label, 1.0)
             return
-        fresh = self.rows.add_each(vector.ids, vector.size, label, weight)
+        fresh = self.rows.add_each(vector, label, weight)
         self._total(label, weight * vector.size, fresh)
 
     def take(self, vector: Vector, label: int, weight: float) -> bool:

@@ -93,7 +93,7 @@ def compatible(character: str) -> str:
         return character
     if character in _APOSTROPHES:
         return "'"
-    form = unicodedata.normalize("NFKC", character)
+    form = unicodedata.normalize("NFKC", character).replace("\u0640", "")  # invisible, as above
     if "HALFWIDTH HANGUL" in (name := unicodedata.name(character, "")):
         return LONE_JAMO[ord(form)]
     if category == "Po" and len(form) == 1:
