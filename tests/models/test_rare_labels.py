@@ -35,6 +35,17 @@ def test_a_burst_of_junk_labels_prunes_nothing(algorithm, junk_first):
     assert loaded.predict_many(texts[4000:]) == answers
 
 
+@pytest.mark.compiled_only
+def test_junk_labels_leave_naive_bayes_as_sure_as_it_was():
+    texts, labels = with_rare_words(4200)
+    model = NaiveBayes()
+    model.learn_many(texts[:4000], labels[:4000])
+    before = [answer.probability for answer in model.answer_many(texts[4100:])]
+    model.learn_many(texts[4000:4100], [f"id{n}" for n in range(100)])
+    after = [answer.probability for answer in model.answer_many(texts[4100:])]
+    assert sum(after) == pytest.approx(sum(before), rel=0.03)
+
+
 def test_a_feature_of_one_label_costs_the_same_among_many():
     costs = []
     for label_count in (10, 80):

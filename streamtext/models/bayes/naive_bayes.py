@@ -16,6 +16,8 @@ from streamtext.text.tokenize import keys
 from streamtext.text.vocabulary.vector import Vector
 
 SCORERS = {"multinomial": Scorer, "bernoulli": Bernoulli, "complement": Complement, "goml": Goml}
+_SETTLED = 1000  # examples, after which a label with only one is probably a mistake
+_MANY_LABELS = 100  # past so many, a fit costs too much to be made for each new one
 
 
 class NaiveBayesLearner(Learner):
@@ -87,6 +89,8 @@ class NaiveBayesLearner(Learner):
             label = self.sample.store.labels[index]
             weight = self.sample.store.weights[index]
             mass = min(weight, self.labels.mass[label])
+            if self.labels.examples[label] <= 1 and self.labels.total_examples > _SETTLED:
+                continue  # held out, a label's only example cannot be right, and would spread doubt
             self.take(vector, label, weight)
             self.labels.tally(label, 0, -mass)
             try:
@@ -154,6 +158,10 @@ class NaiveBayesLearner(Learner):
 
     def widen(self) -> None:
         self.counts.widen()
+        count = self.labels.count
+        if count > _MANY_LABELS and self.calibration.fitted_version == self.labels.version - 1:
+            self.calibration.biases[count - 1] = 0.0
+            self.calibration.fitted_version = self.labels.version
 
     def feature_count(self) -> int:
         return self.counts.live

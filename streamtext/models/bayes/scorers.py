@@ -81,6 +81,8 @@ class Scorer:
     def smoothing(self, part: float, whole: float) -> float:
         """What to add to the counts of a label that has `part` of the `whole`."""
         if self.share and part > 0 and whole > 0:
+            # Or a label with one example would win every text that shares a rare word with it.
+            part = max(part, _RARE * whole / self.common_labels)
             return max(self.alpha * self.labels.scale * self.common_labels * part / whole, 1e-100)
         return self.alpha * self.labels.scale
 
