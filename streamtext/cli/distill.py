@@ -45,7 +45,8 @@ def command(
         distillation = Distillation(load(path, recipe=encoder))
         with progress("labelling", unit="texts") as advance:
             for requests in source.requests():
-                distillation.teach(requests)
+                requests.answer(distillation.teacher)
+                distillation.teach(requests.documents, requests.predictions)
                 tally.add(requests.rejected())
                 advance(len(requests))
         if not distillation.labelled:

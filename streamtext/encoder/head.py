@@ -16,6 +16,8 @@ from streamtext.models.settings import Settings
 _ON_TOPIC = 0.98  # the share of recent examples that count as near
 _LEAST_DISTANCES = 80  # with fewer, no text is called far
 _FADING = 4.0  # how fast confidence falls with the distance beyond that
+# Examples at which the prior counts half. With few, the discriminant itself favours common labels.
+_HALF_PRIOR = 100.0
 _AGAINST_DESCRIPTIONS = 30.0  # examples at which the words and the prior count half
 _LEAST_PROBABILITY = 1e-12
 
@@ -133,7 +135,7 @@ class Head:
         if vector is None:
             inputs[PRIOR] = np.log(np.where(masses > 0, masses, 1.0))
             return _Evidence(inputs, 0.0)
-        inputs[PRIOR] = np.log(masses + 1)
+        inputs[PRIOR] = np.log(masses + 1) * masses.sum() / (masses.sum() + _HALF_PRIOR)
         if self._described:  # the first few examples would drown the descriptions
             inputs *= masses.sum() / (masses.sum() + _AGAINST_DESCRIPTIONS)
         inputs[ENCODER], distance = self._discriminant.scores(vector)

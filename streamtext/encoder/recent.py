@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 _WINDOW = 1000
+_REQUESTS = 200  # the words grow surer as they learn, so older requests would lower the share
 
 
 class Recent:
@@ -38,7 +39,7 @@ class LeastSure:
         if not (margins and self.share):
             return []
         self._margins.extend(margins)
-        limit = self._margins.quantile(self.share)
+        limit = self._margins.quantile(self.share, max(_REQUESTS, len(margins)))
         return [text for (text, _), each in zip(requests, margins, strict=True) if each <= limit]
 
 
