@@ -56,7 +56,8 @@ def encoded(**settings: Any) -> Model:
 
 
 def tables() -> Iterator[list[list[str]]]:
-    for table in (test_then_train, by_labels, balanced, getting_speed_back, described, off_topic):
+    accuracy = (test_then_train, by_labels, other_hundreds, balanced)
+    for table in (*accuracy, getting_speed_back, described, off_topic):
         yield list(table())
 
 
@@ -126,6 +127,18 @@ def by_labels() -> Iterator[list[str]]:
     drawing.savefig(PLOT, dpi=110)
     yield ["Labels", *(f"{count:,}" for count in COUNTS)]
     yield from (_row(*row) for row in means.items())
+
+
+def other_hundreds() -> Iterator[list[str]]:
+    """How much the figure for 100 labels owes to which they are."""
+    starts, found = range(100, 600, 100), []
+    for start in starts:
+        models = {name: encoded() for name in SIX}
+        for name, model in models.items():
+            model.learn_many(*(column[start : start + 100] for column in corpus(name)))
+        found.append(mean(_held_out(model, name) for name, model in models.items()))
+    yield ["100 labels from row", *map(str, starts)]
+    yield _row("Blend with the encoder", found)
 
 
 def _split(name: str, split: str) -> list[list[str]]:

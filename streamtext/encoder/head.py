@@ -150,8 +150,9 @@ class Head:
         if not encoded:
             return Verdict(softmax(logits))
         scale = self._nearness(evidence.distance)
+        words_weight = scale * float(weights[WORDS])
         from_encoder = scale * weights[ENCODER] * inputs[ENCODER]
-        return Verdict(softmax(scale * logits), from_encoder, scale * weights[WORDS], scale < 1)
+        return Verdict(softmax(scale * logits), from_encoder, words_weight, scale < 1)
 
     def _nearness(self, distance: float) -> float:
         """1 for a text that is as near as the examples were, and less the further out it is."""

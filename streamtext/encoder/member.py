@@ -92,7 +92,7 @@ class EncoderMember:
         answer.probabilities = dict(
             zip(self.head.names, verdict.probabilities.tolist(), strict=True)
         )
-        answer.label, answer.probability = self.head.names[best], verdict.probabilities[best]
+        answer.label, answer.probability = self.head.names[best], verdict.probabilities.item(best)
         no_choice = len(self.head.names) < 2 or (vector is None and len(self.head.rows) < 2)
         answer.unsure = answer.probability < min_confidence or verdict.far or no_choice
         return verdict

@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 
 import pytest
 from encoders import Watched, meanings
@@ -78,12 +77,11 @@ async def test_calls_keep_their_order_and_their_errors():
 
 async def test_only_a_sample_of_a_large_backlog_is_encoded(monkeypatch):
     engine = Engine(Blend(encoder=(encoder := Watched())))
-    encoder.hook = lambda texts: time.sleep(len(texts) / 2000)
-    monkeypatch.setattr(encoding, "BACKLOG_S", 0.04)
+    monkeypatch.setattr(encoding, "perf_counter", lambda: 4.0 * len(encoder.texts))
     engine.backlog = lambda: len(TEXTS) - engine.model.examples
     await engine.follow(table(engine.positions))
     assert engine.model.examples == 600
-    assert 64 <= len(set(encoder.texts) & set(TEXTS)) < 300
+    assert 100 < len(set(encoder.texts) & set(TEXTS)) < 250
     await engine.learn("live", "positive")
     assert encoder.texts[-1] == "live"
     for text, label in zip(TEXTS[3:], LABELS[3:], strict=True):

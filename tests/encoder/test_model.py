@@ -207,6 +207,7 @@ def test_an_explanation_has_one_item_for_the_encoder():
     explanation = model.answer("c0x1 c0x77 c0x78", explain=True).explanation
     assert [name for name, _ in explanation].count("(encoder)") == 1
     assert dict(explanation)["(encoder)"] > 0 < dict(explanation)["c0x1"]
+    assert {type(amount) for _, amount in explanation} == {float}  # orjson takes no NumPy number
     unknown = model.answer("c0x77 c0x78", explain=True)
     first, second = sorted(unknown.probabilities.values(), reverse=True)[:2]
     assert unknown.explanation == [("(encoder)", pytest.approx(math.log(first / second), abs=0.1))]
