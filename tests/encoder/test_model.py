@@ -143,6 +143,14 @@ def test_models_merge():
     assert_same_sums(model, trained(399))
 
 
+def test_a_merge_brings_new_labels():
+    model, other = trained(100), Blend(encoder=meanings)
+    other.learn_many([f"c3x{n} w1" for n in range(20)], ["other"] * 20)
+    model.merge(other)
+    model.learn_one("c3x1", "other")
+    assert load(model.to_bytes(), encoder=meanings).predict_one("c3x50 c3x51") == "other"
+
+
 def test_examples_with_ids_count_once():
     model, other = Blend(encoder=meanings), Blend(encoder=meanings)
     model.learn_one(HELD[0], "wrong", id=0)
