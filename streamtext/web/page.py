@@ -147,12 +147,10 @@ class Page:
         engine = self._backend.engine
         with self._api.budget.holding(len(text)):
             async with self._colouring:
-                await engine.ready()
-                model = engine.model
                 try:
-                    answer = model.answer(text, explain=True, min_confidence=engine.min_confidence)
+                    answer = await engine.explain(text)
                     pieces = await asyncio.to_thread(
-                        coloured, text, model.features, answer.explanation or []
+                        coloured, text, engine.model.features, answer.explanation or []
                     )
                 except BadRecord as error:
                     raise Refusal(422, str(error)) from None
