@@ -16,8 +16,9 @@ def is_word(token: str) -> bool:
     """False for punctuation, links and mentions. Emoji, emoticons and hashtags are words."""
     if len(token) > 2:
         return token not in _PLACEHOLDERS
-    category = unicodedata.category(token[0])
-    return category[0] not in "PS" or category == "So" or len(set(token)) > 1
+    if unicodedata.category(token[0])[0] not in "PS" or len(set(token)) > 1:
+        return True
+    return bool(characters.classify(ord(token[0]), True, True) & characters.SOLO)
 
 
 def written(name: str) -> str:
