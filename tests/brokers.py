@@ -17,6 +17,15 @@ from aiokafka.errors import KafkaError
 
 SCRIPT = Path(__file__).parents[1] / "scripts" / "kafka"
 
+# For confluent-kafka, which by default keeps a partition's messages at a frozen broker for up to
+# a minute after the cluster has replaced it. That would look like a pause in the replies.
+IMPATIENT = {
+    "socket.timeout.ms": 2000,
+    "socket.connection.setup.timeout.ms": 2000,
+    "topic.metadata.refresh.interval.ms": 300,
+    "log_level": 0,
+}
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -18,7 +18,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import confluent_kafka
-from brokers import ThreeBrokers, until
+from brokers import IMPATIENT, ThreeBrokers, until
 from serving import Rig, counts, examples, learned, requests, terminate
 
 from streamtext import load
@@ -80,8 +80,7 @@ async def publish(rig, seed, rows, stopping):
         "bootstrap.servers": rig.broker.address,
         "enable.idempotence": True,
         "sticky.partitioning.linger.ms": 0,
-        "topic.metadata.refresh.interval.ms": 500,
-        "log_level": 0,
+        **IMPATIENT,
         "on_delivery": lambda error, _: error and failures.append(error),
     }
     producer = confluent_kafka.Producer(settings)
@@ -124,7 +123,7 @@ async def disturb(rig, replicas, seed, faults, broker_faults, tally):
             await replica.suffer(chance, tally)
 
     async def trouble_broker():
-        await rig.answers(1)  # so that the group and the reply topic exist
+        await rig.broker.read(rig.replies, 1, 300)  # so that the group and the reply topic exist
         for n in range(broker_faults):
             due = (n + 1) * faults // (broker_faults + 1)
             await until(lambda due=due: tally["kills"] + tally["freezes"] >= due, None)

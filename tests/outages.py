@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import confluent_kafka
-from brokers import ThreeBrokers, until
+from brokers import IMPATIENT, ThreeBrokers, until
 from serving import Rig, logs, terminate
 
 PARTITIONS = 3
@@ -25,11 +25,7 @@ class SteadyService:
         """When each partition's replies were appended, by the brokers' clock."""
 
     async def exchange(self):
-        settings = {
-            "bootstrap.servers": self.rig.broker.address,
-            "topic.metadata.refresh.interval.ms": 300,
-            "log_level": 0,
-        }
+        settings = {"bootstrap.servers": self.rig.broker.address, **IMPATIENT}
         producer = confluent_kafka.Producer(settings)
         consumer = confluent_kafka.Consumer(
             settings | {"group.id": "unused", "enable.auto.commit": False}

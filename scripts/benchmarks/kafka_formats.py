@@ -19,7 +19,7 @@ from benchmarks.harness import Row, corpus, cpu_seconds
 from benchmarks.kafka import Broker, Contender
 
 POSTS = 60_000
-ROUNDS = 3
+ROUNDS = 2
 
 
 def _record(name: str, **fields: Any) -> dict[str, Any]:
