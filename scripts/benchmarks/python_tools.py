@@ -1,10 +1,12 @@
-"""The scikit-learn classifier, Parquet, and runs over many files."""
+"""The scikit-learn classifier, Parquet, runs over many files, and the read-only engine."""
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -17,6 +19,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.harness import Row, corpus, in_turns
+from streamtext import NaiveBayes, ReadOnlyEngine, load
 from streamtext.sklearn import TextClassifier
 
 _TWEETS = "sentiment140_100k"
@@ -33,6 +36,7 @@ def run() -> Iterator[Row]:
     yield from classifier()
     yield from parquet()
     yield from many_files()
+    yield asyncio.run(following())
 
 
 def classifier() -> Iterator[Row]:
@@ -84,3 +88,26 @@ def many_files() -> Iterator[Row]:
             path.write_text("".join(json.dumps(row) + "\n" for row in examples[10 * n :][:10]))
         few, many = _learn(*paths[:400])[0], _learn(*paths)[0]
     yield Row("`learn`, 4,000 files of 10 tweets", 4000 / many, "400 files", 400 / few, 1)
+
+
+async def following() -> Row:
+    """The longest that an answer waits while a snapshot of 100,000 tweets is replaced."""
+    model = NaiveBayes()
+    model.learn_many(*corpus(_TWEETS))
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "model.json"))
+        async with ReadOnlyEngine(path, check_every_s=1000) as engine:
+            longest = 0.0
+            for _ in range(3):
+                model.save(path)
+                loading = asyncio.create_task(engine.refresh())
+                while not loading.done():
+                    started = time.perf_counter()
+                    await asyncio.sleep(0.001)
+                    await engine.predict("what a lovely day")
+                    longest = max(longest, time.perf_counter() - started)
+        started = time.perf_counter()
+        load(path)
+        blocking = time.perf_counter() - started
+    work = "Longest wait for an answer during a reload"
+    return Row(work, 1000 * longest, "`load` on the loop", 1000 * blocking, None, " ms", True)

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from streamtext.errors import BadRecord
 from streamtext.records.fields import RecordReader, folded
 from streamtext.records.files.problems import FieldsNotFound
+from streamtext.records.labelling import unwrapped
 from streamtext.records.layout import Layout
 
 SAMPLE = 1000
@@ -26,6 +27,7 @@ _FRACTION = re.compile(r"[-+]?[0-9]*\.[0-9]*[1-9][0-9]*")
 _TIME = re.compile(r"[0-9]:[0-9][0-9]|[0-9][-/.][0-9]{1,2}[-/.][0-9]")
 _LONGEST_LABEL = 60
 _SHOWN = 20
+_TITLE_ROWS = 10
 
 Columns = Mapping[str, Sequence[Any]]
 
@@ -34,12 +36,8 @@ def in_table(name: str, rows: list[list[str]], layout: Layout, labelled: bool) -
     """The error for a table that begins with these rows, none of them blank."""
     widths = list(map(len, rows))
     width = max(set(widths), key=lambda each: (widths.count(each), each))
-    # Past any title. R leaves the column of row names out of the header.
-    start = next(
-        n
-        for n, row in enumerate(rows)
-        if sum(map(bool, row)) > 1 or width == 1 or n > 8 or n == len(rows) - 1
-    )
+    top = rows[:_TITLE_ROWS] if width > 1 else []
+    start = next((n for n, row in enumerate(top) if sum(map(bool, row)) > 1), 0)  # past any title
     first, body = rows[start], [row + [""] * (width - len(row)) for row in rows[start + 1 :]]
     headed = _is_header(first, body) if layout.header is None else layout.header
     if not headed:
@@ -61,7 +59,7 @@ def in_table(name: str, rows: list[list[str]], layout: Layout, labelled: bool) -
     wanted = " and ".join(map(repr, [layout.text_field, layout.label_field][: 1 + labelled]))
     found = f"{len(numbers)} column{'s' * (len(numbers) != 1)}"
     if headed:
-        shown = ", ".join([cell if is_name(cell) else "..." for cell in cells[:_SHOWN]])
+        shown = ", ".join([cell if is_name(cell) else "..." for cell in cells[:_SHOWN] if cell])
         cause = f"{name} has no header with {wanted}; found {found}: {shown}"
     else:
         cause = f"{name} has no header with {wanted}; found {found}, to give by number from 1"
@@ -70,18 +68,17 @@ def in_table(name: str, rows: list[list[str]], layout: Layout, labelled: bool) -
     return FieldsNotFound(cause, options)
 
 
-def in_records(cause: str, values: Iterable[Any], layout: Layout, labelled: bool) -> FieldsNotFound:
+def in_records(cause: str, values: Sequence[Any], layout: Layout, labelled: bool) -> FieldsNotFound:
     """The error for a file of JSON objects that begins with these."""
     reader = RecordReader(layout)
     columns: defaultdict[str, list[Any]] = defaultdict(list)
-    count = 0
-    for count, value in enumerate(values, 1):  # noqa: B007
+    for value in values:
         try:
             for path, cell in _leaves(reader.record(value, True, False) or {}, "", 4):
                 columns[path].append(cell)
         except BadRecord:
             continue
-    common = {path: cells for path, cells in columns.items() if 4 * len(cells) >= count}
+    common = {path: cells for path, cells in columns.items() if 4 * len(cells) >= len(values)}
     return FieldsNotFound(cause, _options(common, layout, labelled))
 
 
@@ -90,12 +87,7 @@ def _leaves(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[s
         if type(value) is dict and depth > 1:
             yield from _leaves(value, f"{prefix}{name}.", depth - 1)
         elif is_name(name):
-            yield (
-                prefix + name,
-                value[0]
-                if type(value) is list and len(value) == 1 and type(value[0]) is not dict
-                else value,
-            )
+            yield prefix + name, unwrapped(value, name)
 
 
 def in_columns(cause: str, columns: Columns, layout: Layout, labelled: bool) -> FieldsNotFound:
