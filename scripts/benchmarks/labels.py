@@ -7,7 +7,8 @@ import random
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -75,28 +76,45 @@ def _resident_mb(contender: Contender) -> float:
     return int(status.partition("VmRSS:")[2].split()[0]) / 1000
 
 
-async def _answering(broker: Broker, steps: int, *options: str) -> tuple[float, list[float]]:
-    """Requests for each CPU-second, and the memory after each step."""
+@asynccontextmanager
+async def _trained(broker: Broker, *options: str) -> AsyncIterator[Contender]:
     pairs = list(zip(*corpus(TWEETS), strict=True))[:20_000]
     async with Contender(broker).running("streamtext", *options) as service:
         await service.learning([orjson.dumps({"text": x, "label": y}) for x, y in pairs])
-        started, memory = service.cpu_s(), []
-        for step in range(steps):
-            await service.load(service.ask, _requests(STEP, step))
-            await service.logs(f"answered {(step + 1) * STEP:,} ")
-            memory.append(_resident_mb(service))
-        return steps * STEP / (service.cpu_s() - started), memory
+        yield service
+
+
+async def _answer(service: Contender, step: int) -> float:
+    """One more step of requests. Returns the CPU time that it took."""
+    before = await service.load(service.ask, _requests(STEP, step))
+    await service.logs(f"answered {(step + 1) * STEP:,} ")
+    return service.cpu_s() - before
+
+
+async def answering(broker: Broker) -> Row:
+    """In turns. The store is full for half of them, so it also has to delete."""
+    options = ("--remember", "72h", "--remember-bytes", "100000000")
+    async with _trained(broker, *options) as ours, _trained(broker) as plain:
+        turns = [[await _answer(each, step) for each in (ours, plain)] for step in range(4)]
+    rates = [STEP / mean(seconds) for seconds in zip(*turns, strict=True)]
+    return Row("Kafka answers, with `--remember`", rates[0], "without", rates[1], 1 / 3)
+
+
+async def memory(broker: Broker) -> Row:
+    sizes = []
+    async with _trained(broker, "--remember", "72h", "--remember-bytes", "1000000000") as service:
+        for step in range(REQUESTS // STEP):
+            await _answer(service, step)
+            sizes.append(_resident_mb(service))
+    work = "Memory after ten million requests"
+    return Row(work, sizes[-1], "after one million", sizes[3], None, " MB", True)
 
 
 def remembering() -> Iterator[Row]:
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder) / "kafka") as broker:
-        plain, _ = asyncio.run(_answering(broker, 4))
-        options = ("--remember", "72h", "--remember-bytes", "1000000000")
-        rate, memory = asyncio.run(_answering(broker, REQUESTS // STEP, *options))
-    yield Row("Kafka answers, with `--remember`", rate, "without", plain, 1 / 3)
-    work = "Memory after ten million requests"
-    yield Row(work, memory[-1], "after one million", memory[3], None, " MB", True)
+        yield asyncio.run(answering(broker))
+        yield asyncio.run(memory(broker))
 
 
 async def _over_http(*options: str) -> float:

@@ -7,6 +7,7 @@ from streamtext.errors import BadRecord
 from streamtext.models.identity import id_rule
 from streamtext.records import decoding
 from streamtext.records.requests import Requests
+from streamtext.text.documents import unpack
 
 
 def encoded(requests: Requests) -> bytes:
@@ -23,6 +24,15 @@ def encoded(requests: Requests) -> bytes:
         if predictions:
             prediction: Any = predictions[at]
             rows[key] = (documents[at], prediction.label, prediction.probability)
-        else:
+        elif _is_usable(documents[at]):
             rows[key] = (documents[at],)
     return decoding.encode(rows, True)[1:-1]
+
+
+def _is_usable(document: Any) -> bool:
+    """For one that no model has read, whose features may be anything."""
+    try:
+        unpack(document)
+    except BadRecord:
+        return False
+    return True

@@ -14,6 +14,8 @@ from streamtext.web import WebSettings
 
 pytestmark = pytest.mark.compiled_only
 
+DEEP = b"[" * 1000 + b"]" * 1000
+
 
 async def test_labels_before_and_after_their_posts_and_after_a_lost_disk(rig, monkeypatch):
     monkeypatch.setattr(forwarding, "GRACE_S", 1.0)
@@ -22,22 +24,24 @@ async def test_labels_before_and_after_their_posts_and_after_a_lost_disk(rig, mo
     settings = {"remember": Remember(3600, label_topic=topic)}
     await rig.broker.send(topic, [{"id": 0, "label": "early"}])
     await rig.broker.send(rig.requests, requests(10))
+    await rig.broker.send(rig.requests, [b'{"text": "a", "features": {"a": %b}}' % DEEP])
     async with rig.running(**settings) as service:
         await service.learns(1)
         labels = [{"id": 1, "label": "a"}, {"id": 1, "label": "b"}, {"id": 0, "action": "forget"}]
         bad = [{"id": None, "label": "a"}, {"text": "no id", "label": "a"}]
+        bad.append(b'{"id": 2, "label": %b}' % DEEP)
         await rig.broker.send(topic, [*labels, *bad, {"id": 10, "label": "a"}], partition=0)
         await service.until(lambda: service.engine.rejections.by_reason["unmatched"])
         assert service.engine.model.labels == {"b": 1}
         await rig.broker.send(rig.requests, requests(1, 10))
         await service.learns(2)
-    assert [letter["reason"] for letter in rig.dead_letters()] == ["id", "id", "unmatched"]
+    assert [letter["reason"] for letter in rig.dead_letters()] == ["id", "id", "label", "unmatched"]
     shutil.rmtree(rig.path.parent)
     async with rig.running(**settings) as service:
         await rig.broker.send(topic, [{"id": 5, "label": "a"}])
         await service.learns(3)
         assert service.engine.model.labels == {"a": 2, "b": 1}
-    assert len(await rig.answers(11)) == 11
+    assert len(await rig.answers(12)) == 12
 
 
 async def test_held_requests_can_be_labelled_through_a_replica_that_lacks_them(rig):

@@ -69,6 +69,14 @@ async def test_a_label_comes_as_an_id_after_a_restart_twice_and_changed(tmp_path
         assert app.engine.model.labels == {"bad": 1}
 
 
+async def test_odd_ids_and_texts_are_found_again(tmp_path):
+    posts = {'é😀"\\': "nul\0 half\ud800 word", 10**30: 'it\'s "quoted"'}
+    async with serve(tmp_path) as app:
+        await app.call("/predict", [{"id": key, "text": text} for key, text in posts.items()])
+        assert (await app.call("/learn", [{"id": key, "label": "x"} for key in posts]))[0] == 200
+        assert {key: app.engine.model.example(key).document for key in posts} == posts
+
+
 async def test_ids_count_only_when_asked_and_no_text_is_kept_without_remember(tmp_path):
     example = {"id": 1, "text": "a", "label": "x"}
     async with serve(tmp_path / "plain", None) as app:

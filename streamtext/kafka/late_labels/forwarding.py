@@ -24,7 +24,7 @@ from streamtext.records import ExampleParser, Layout, by_id, decoding
 from streamtext.remembered import matching
 from streamtext.remembered.database import WaitingLabel
 from streamtext.remembered.posts import RememberedPosts
-from streamtext.stream.batch import Batch, Correction, Rejected
+from streamtext.stream.batch import Batch, Correction, Rejected, TopicOrigin
 
 GRACE_S = 30.0
 """How long after the requests that came before it a label is reported. It goes on waiting."""
@@ -99,12 +99,15 @@ class Forwarder:
         for part, records in fetched.items():
             messages = await self._codec.decode(messages_of([part] * len(records), records))
             labels, rejected = _labels_in(self._parser.parse(messages))
+            rejected += await self._engine.check(Batch(corrections=[(0, each) for each in labels]))
             await self._set_aside(rejected)
+            bad = {each.origin for each in rejected}
             waiting = [
                 WaitingLabel(
                     str(each.origin), each.id, json.dumps(by_id.message_of(each)), time.time()
                 )
                 for each in labels
+                if each.origin not in bad
             ]
             offsets[str(part.partition)] = records[-1].offset + 1
             await self._posts.call(self._posts.database.add_labels, waiting, {part.topic: offsets})
@@ -169,4 +172,5 @@ def _place(outgoing: OutgoingMessages, label: Correction) -> bool:
 def _rejected(reason: str, problem: str, label: WaitingLabel) -> Rejected:
     record = json.loads(label.message)
     del record[by_id.MARK]  # so that sending it again makes it the latest
-    return Rejected(reason, problem, label.origin, record)
+    partition, _, offset = label.origin.rpartition(":")
+    return Rejected(reason, problem, TopicOrigin(partition, int(offset)), record)
