@@ -100,6 +100,17 @@ async def answering(broker: Broker) -> Row:
     return Row("Kafka answers, with `--remember`", rates[0], "without", rates[1], 1 / 3)
 
 
+async def learning_a_topic(broker: Broker) -> Row:
+    turns = []
+    async with _trained(broker, "--by-id") as ours, _trained(broker) as plain:
+        for turn in range(3):
+            rows = zip(_ids(100_000, turn), *corpus(TWEETS), strict=False)
+            values = [orjson.dumps({"id": key, "text": x, "label": y}) for key, x, y in rows]
+            turns.append([await each.learning(values) for each in (ours, plain)])
+    rates = list(map(mean, zip(*turns, strict=True)))
+    return Row("Kafka examples, by id", rates[0], "without ids", rates[1], 0.7)
+
+
 async def memory(broker: Broker) -> Row:
     sizes = []
     async with _trained(broker, "--remember", "72h", "--remember-bytes", "1000000000") as service:
@@ -113,6 +124,7 @@ async def memory(broker: Broker) -> Row:
 def remembering() -> Iterator[Row]:
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder) / "kafka") as broker:
+        yield asyncio.run(learning_a_topic(broker))
         yield asyncio.run(answering(broker))
         yield asyncio.run(memory(broker))
 

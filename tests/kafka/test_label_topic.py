@@ -35,7 +35,8 @@ async def test_labels_before_and_after_their_posts_and_after_a_lost_disk(rig, mo
         assert service.engine.model.labels == {"b": 1}
         await rig.broker.send(rig.requests, requests(1, 10))
         await service.learns(2)
-    assert [letter["reason"] for letter in rig.dead_letters()] == ["id", "id", "label", "unmatched"]
+    reasons = sorted(letter["reason"] for letter in rig.dead_letters())
+    assert reasons == ["features", "id", "id", "label", "unmatched"]
     shutil.rmtree(rig.path.parent)
     async with rig.running(**settings) as service:
         await rig.broker.send(topic, [{"id": 5, "label": "a"}])
