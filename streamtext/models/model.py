@@ -176,7 +176,9 @@ class Model(Classifier):
         if ids is None:
             super().learn_many(texts, labels, weights, on_error=on_error)
         else:
-            self.learn_by_id(ids, texts, labels, weights, on_error=on_error)
+            batches.learn(
+                self, (texts, labels, weights), ids, None, False, on_error, interrupts.deferred
+            )
 
     def learn_by_id(
         self,
@@ -189,7 +191,10 @@ class Model(Classifier):
         orders: list[int] | None = None,
         test: bool = False,
     ) -> Outcomes | None:
-        """For a stream: an example is ignored if its id has had a later one, by their `orders`."""
+        """For a stream: an example is ignored if its id has had a later one, by their `orders`.
+
+        It does not hold signals back, which is slow: a session saves only between batches.
+        """
         return batches.learn(self, (texts, labels, weights), ids, orders, test, on_error)
 
     def example(self, id: Any) -> Entry | None:

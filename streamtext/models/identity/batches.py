@@ -1,6 +1,7 @@
 """Learns a list of examples with ids through the model's own calls for lists."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from streamtext.errors import BadRecord
@@ -17,6 +18,7 @@ def learn(
     orders: list[Any] | None,
     test: bool,
     on_error: OnError | None,
+    guard: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> Outcomes | None:
     """With `test`, gives the outcomes of those whose ids are new. The rest count as skipped."""
     texts, labels, weights = arguments.as_examples(*examples)
@@ -40,7 +42,7 @@ def learn(
             tested = stop
 
     columns = texts, labels, weights, ids, orders
-    model._upserts.learn_many(model, columns, learn_new, on_error or _raise)
+    model._upserts.learn_many(model, columns, learn_new, on_error or _raise, guard)
     outcomes.skipped += range(tested, len(texts)) if test else ()
     outcomes.labels = numbering.names
     return outcomes if test else None

@@ -5,6 +5,7 @@ so that replicas agree however their partitions interleave. One with none is the
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -57,13 +58,15 @@ class Upserts:
         examples: tuple[list[Any], list[Any], Any, list[Any], Any],
         learn: Callable[[int, int, Callable[[int, BadRecord], object]], object],
         refuse: Callable[[int, BadRecord], object],
+        guard: Callable[[], AbstractContextManager[None]],
     ) -> None:
         """`examples` is texts, labels, weights, ids and orders, in lists that nobody changes.
 
         `learn` learns a range whose ids are all new, and tells its third argument of each bad one.
+        `guard` is entered around each stretch in which the model and the ledger may differ.
         """
         for start in range(0, len(examples[0]), _ITEMS_PER_LOCK):
-            with interrupts.deferred(), model._lock:
+            with guard(), model._lock:
                 self._begin(model)
                 try:
                     stop = min(start + _ITEMS_PER_LOCK, len(examples[0]))
