@@ -113,7 +113,9 @@ def test_corrections_find_their_examples_in_any_job(folder, jobs):
 
 def test_jobs_refuse_to_drop_a_label_out_of_order(folder):
     rows = [*ROWS[:300], {"action": "drop_label", "label": "neutral"}, *ROWS[300:]]
-    assert "without --jobs" in learn(write(folder / "c.jsonl", rows), "--jobs", 2, status=2).stderr
+    assert (
+        "leave out --jobs" in learn(write(folder / "c.jsonl", rows), "--jobs", 2, status=2).stderr
+    )
     learn("c.jsonl")
     assert_holds("m", [row for row in ROWS[:300] if row[1] != "neutral"] + ROWS[300:])
 

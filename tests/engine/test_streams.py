@@ -330,6 +330,7 @@ def test_only_the_standard_library_is_loaded(tmp_path):
 
         asyncio.run(main())
         loaded = {name.split(".")[0] for name in set(sys.modules) - before}
+        loaded.discard("_missing_stdlib_info")  # Python 3.15's own
         print(*[name for name in loaded - sys.stdlib_module_names if "cython" not in name])
     """
     output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)

@@ -317,6 +317,8 @@ class AdaGrad(Learner):
         norm, errors, count = self._norm(vector), self._errors_by_column(), self.columns.count
         for i in range(vector.size):
             row = vector.ids[i] * table.stride
+            if not table.cells[row]:  # a stored example's feature that a correction has removed
+                continue
             value = vector.values[i] * norm
             table.cells[row] = (table.cells[row] + size * value * value) or _PRESENT
             value *= weight
