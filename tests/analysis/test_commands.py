@@ -99,7 +99,7 @@ def test_the_dispersion_of_stems_does_not_stem_them_again(tmp_path):
 def test_the_terminal_gets_no_escapes(tmp_path):
     hostile = "\x1b]0;owned\x07\x9b2J\u202ebag"
     path = write_examples(tmp_path / "a.jsonl", [hostile, "other"], [hostile, "plain"])
-    for command in (["analyze", path, "--words", hostile[-4:]], ["similar", path, "bag"]):
+    for command in (["analyze", path, "--words", hostile[-4:]], ["similar", path, "2jbag"]):
         output = call(*command).stdout
         assert "\\x1b]0;owned" in output
         assert output.replace("\n", "").isprintable()

@@ -170,5 +170,5 @@ def test_the_better_model_or_a_tie_is_marked(tmp_path):
     [("la casa de la playa que no me gusta", True), ("the house that I do not like", False)],
 )
 def test_another_language_gets_a_note(text, noted):
-    page = pages.corpus_page(Survey(entity_texts=0).run([(text, None)] * 5), "a")
+    page = pages.corpus_page(Survey(entity_texts=0).run([(text, None)] * 20), "a")
     assert ("Only English function words" in page) == noted
