@@ -1,5 +1,7 @@
 """Only what was learned can be unlearned."""
 
+import base64
+import json
 from collections import Counter
 from operator import eq
 
@@ -132,3 +134,15 @@ def test_a_multi_label_example_is_unlearned_only_with_all_its_labels():
     model.relabel("cats and dogs", ["dog", "cat"], ["pet"])
     model.unlearn("rain", [])
     assert (model.examples, model.labels) == (2, {"cat": 1, "pet": 1})
+
+
+@pytest.mark.parametrize("new", ["fresh", "other"])
+def test_an_example_leaves_the_calibration_sample_after_its_label_is_renamed(new):
+    model = NaiveBayes(features="words")
+    model.learn_many(["a a", "a b", "c", "a b d"], ["old", "old", "old", "other"])
+    model.rename_label("old", new)
+    model = load(model.to_bytes())
+    model.unlearn("a b", new)
+    state = json.loads(model.to_bytes())
+    ids = memoryview(base64.b64decode(state["sample"]["examples"]["features"][0])).cast("i")
+    assert [state["vocabulary"][each] for each in ids] == ["a", "a", "c", "a", "b", "d"]

@@ -55,4 +55,5 @@ cdef class NaiveBayesLearner(Learner):
     cdef dict state(self, bint examples)
     cdef void add_state(self, dict state, object ids, list labels)
     cpdef Py_ssize_t feature_count(self) except -1
+    cdef void note_renaming(self)
     cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)

@@ -123,7 +123,7 @@ class NaiveBayesLearner(Learner):
             self.give_back(vector, label)
             return False
         if self.calibrated:
-            self.sample.withdraw(self._key(label), weight)
+            self.sample.withdraw(vector, label, weight, self._key(label))
             self.calibration.changes += weight
         return True
 
@@ -165,6 +165,9 @@ class NaiveBayesLearner(Learner):
 
     def feature_count(self) -> int:
         return self.counts.live
+
+    def note_renaming(self) -> None:
+        self.sample.renamed = True
 
     def move_label(self, source: int, target: int) -> None:
         self.counts.move_label(source, target)

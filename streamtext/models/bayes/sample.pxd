@@ -10,14 +10,15 @@ cdef unsigned long long _ANY
 cdef class Sample:
     cdef ExampleStore store
     cdef int[::1] order
+    cdef bint renamed
     cdef unsigned long long threshold
     cdef Py_ssize_t size, most, halvings
 
     @cython.locals(rank=Py_ssize_t)
     cdef void offer(self, Vector vector, Py_ssize_t label, double weight, unsigned long long key)
 
-    @cython.locals(rank=Py_ssize_t)
-    cdef void withdraw(self, unsigned long long key, double weight)
+    @cython.locals(rank=Py_ssize_t, index=Py_ssize_t)
+    cdef void withdraw(self, Vector vector, Py_ssize_t label, double weight, unsigned long long key)
 
     @cython.locals(low=Py_ssize_t, size=Py_ssize_t, half=Py_ssize_t)
     cdef Py_ssize_t _rank(self, unsigned long long key) noexcept

@@ -22,6 +22,7 @@ class Sample:
         self.threshold = _ANY  # every example learned with a key up to this is here
         self.most = max(32, min(2000, max_bytes // (12 * (SIZE + _SLACK))))
         self.halvings = 0
+        self.renamed = False  # some keys may be made from a label's former name
 
     def offer(self, vector: Vector, label: int, weight: float, key: int) -> None:
         if key > self.threshold:
@@ -34,11 +35,14 @@ class Sample:
         if self.store.count >= SIZE + _SLACK:
             self.compact()
 
-    def withdraw(self, key: int, weight: float) -> None:
+    def withdraw(self, vector: Vector, label: int, weight: float, key: int) -> None:
         rank = self._rank(key)
-        if self._has(rank, key):
-            self.store.weights[self.order[rank]] -= weight
-            if self.store.weights[self.order[rank]] <= 0:
+        index = self.order[rank] if self._has(rank, key) else -1
+        if index < 0 and self.renamed:
+            index = self.store.find_by_features(vector, self.most, label)
+        if index >= 0:
+            self.store.weights[index] -= weight
+            if self.store.weights[index] <= 0:
                 self.compact()
 
     def _rank(self, key: int) -> int:
@@ -95,12 +99,14 @@ class Sample:
         return {
             "threshold": self.threshold if examples else _ANY,
             "halvings": self.halvings,
+            **({"renamed": True} if self.renamed and examples else {}),
             "examples": self.store.state(examples),
         }
 
     def add_state(self, state: dict[str, Any], ids: Buffer, labels: list[int]) -> None:
         self.threshold = min(self.threshold, state["threshold"])
         self.halvings = state["halvings"] % 32
+        self.renamed = self.renamed or bool(state.get("renamed"))
         self.store.add_state(state["examples"], ids, labels)
         self.size = 0
         for index in range(self.store.count):

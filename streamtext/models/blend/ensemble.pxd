@@ -42,3 +42,4 @@ cdef class Ensemble(Learner):
     @cython.locals(member=Learner)
     cdef void drop(self, Py_ssize_t label)
     cpdef Py_ssize_t feature_count(self) except -1
+    cdef void note_renaming(self)

@@ -57,6 +57,9 @@ class Ensemble(Learner):
     def feature_count(self) -> int:
         return self.counter.feature_count()
 
+    def note_renaming(self) -> None:
+        self.counter.note_renaming()
+
     def move_label(self, source: int, target: int) -> None:
         for member in self.members:
             member.move_label(source, target)

@@ -5,6 +5,8 @@ from streamtext.text.vocabulary.vector cimport Vector
 @cython.locals(row=Py_ssize_t)
 cpdef void add_column(Table table, Py_ssize_t source, Py_ssize_t target, Py_ssize_t rows)
 
+cdef Py_ssize_t _thinning(Py_ssize_t size, Py_ssize_t most) noexcept
+
 @cython.final
 cdef class ExampleStore:
     cdef Py_ssize_t count, used
@@ -45,3 +47,5 @@ cdef class ExampleStore:
     cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
     @cython.locals(index=Py_ssize_t)
     cdef Py_ssize_t find(self, unsigned long long key, Py_ssize_t label) noexcept
+    @cython.locals(index=Py_ssize_t, length=Py_ssize_t, found=Py_ssize_t, largest=Py_ssize_t)
+    cdef Py_ssize_t find_by_features(self, Vector vector, Py_ssize_t most, Py_ssize_t label) except -2

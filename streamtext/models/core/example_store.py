@@ -15,6 +15,10 @@ def add_column(table: Table, source: int, target: int, rows: int) -> None:
         table.cells[row * table.stride + target] += table.cells[row * table.stride + source]
 
 
+def _thinning(size: int, most: int) -> int:
+    return 1 if size <= most else (size + most - 1) // most
+
+
 class ExampleStore:
     """To remove examples, set their weights to 0 and call `compact`."""
 
@@ -57,7 +61,7 @@ class ExampleStore:
 
     def add(self, vector: Vector, most: int, label: int, weight: float, key: int) -> int:
         """Keep an example, thinned evenly to at `most` so many features. Returns its index."""
-        step = 1 if vector.size <= most else (vector.size + most - 1) // most
+        step = _thinning(vector.size, most)
         size = (vector.size + step - 1) // step
         self._reserve(size, not vector.unit)
         at = self.used
@@ -143,6 +147,18 @@ class ExampleStore:
             ):
                 return index
         return -1
+
+    def find_by_features(self, vector: Vector, most: int, label: int) -> int:
+        """The example that `add` made of this one, even if pruned since; -1 if there is none."""
+        length = vector.length // _thinning(vector.size, most)
+        features = set(memoryview(vector.ids)[: vector.size])
+        found, largest = -1, -1
+        for index in range(self.count):
+            if self.labels[index] == label and self.lengths[index] == length:
+                stored = set(memoryview(self.ids)[self.start(index) : self.ends[index]])
+                if stored <= features and len(stored) > largest and self.weights[index] > 0:
+                    found, largest = index, len(stored)
+        return found
 
     def drop_label(self, label: int) -> None:
         """Renumber the labels, and leave the examples of `label` for `compact`."""

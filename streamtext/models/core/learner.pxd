@@ -43,4 +43,5 @@ cdef class Learner:
     cdef void add_state(self, dict state, object ids, list labels)
     cdef void use_fingerprints(self, Fingerprints recorded)
     cpdef Py_ssize_t feature_count(self) except -1
+    cdef void note_renaming(self)
     cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)

@@ -71,6 +71,9 @@ class Learner:
         """Features in use: an unlearned word keeps its row until the next pruning, but is none."""
         raise NotImplementedError
 
+    def note_renaming(self) -> None:
+        """Some examples are about to have a label of another name."""
+
     def move_label(self, source: int, target: int) -> None:
         """Give one label's examples to another. The first is dropped next."""
         raise NotImplementedError

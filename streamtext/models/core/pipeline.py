@@ -315,6 +315,7 @@ class Pipeline:
             raise BadRecord("the model has no such label", "not_learned")
         with interrupts.deferred():
             self.begin_change()
+            self.learner.note_renaming()
             if target in (-1, label):
                 self.labels.rename(label, new)
                 self.follow_labels()
