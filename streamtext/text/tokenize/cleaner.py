@@ -92,10 +92,13 @@ class Cleaner:
             return at
         if not seen & characters.UNSTABLE and at == length and is_normalized("NFKC", text):
             return at
-        meant = markup.removed(text) if self.markup else text
-        meant = characters.normalised(meant, self.keep_case)
+        meant = text.replace("…", "...")  # in tweets, usually all that there is to normalise
+        raw = len(meant) > length
+        if not raw:
+            meant = markup.removed(text) if self.markup else text
+            meant = characters.normalised(meant, self.keep_case)
         self._copy(meant, tokens)
-        return self._clean(meant, tokens, False)
+        return self._clean(meant, tokens, raw)
 
     def _entry(self, point: int) -> int:
         if not self.table[point]:

@@ -83,6 +83,8 @@ def parse(text: str, start: int) -> tuple[str, int]:
     elif text[start] == "&":
         if piece := _ENTITY.match(text, start):
             return html.unescape(html.unescape(piece[0])), piece.end()  # feeds often escape twice
+    elif text.startswith('"', start + 1):  # common, and no path or code starts so
+        pass
     elif piece := _TERMINAL.match(text, start):
         return "", piece.end()
     elif piece := _PATH.match(text, start):
