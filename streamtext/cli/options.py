@@ -21,6 +21,8 @@ _TITLES = {
 
 
 class Option(click.Option):
+    """An option that --help lists in a group."""
+
     title: str | None = None
     """That of its group in --help. Without one it is among the command's own options."""
 

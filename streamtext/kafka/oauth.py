@@ -5,17 +5,16 @@ import base64
 import http.client
 import inspect
 import json
+import ssl
 import threading
 import time
 import urllib.error
 import urllib.request
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any, Protocol
 from urllib.parse import quote_plus, urlencode
 
 from streamtext.errors import ConfigError, SourceError
-
-if TYPE_CHECKING:
-    from streamtext.kafka.settings import Cluster
 
 _TIMEOUT_S = 10.0
 _USED_SHARE = 0.8  # of a token's life; the rest allows for the login's delay and for clocks
@@ -23,10 +22,26 @@ _UNSTATED_LIFE_S = 60.0
 _REFUSALS = (400, 401, 403, 404, 405)
 
 
+class Login(Protocol):
+    """The settings of a `Cluster` that getting a token needs."""
+
+    @property
+    def oauth_token_function(self) -> Callable[[], Any] | None: ...
+    @property
+    def oauth_token_url(self) -> str | None: ...
+    @property
+    def oauth_scope(self) -> str | None: ...
+    @property
+    def sasl_username(self) -> str | None: ...
+    @property
+    def sasl_password(self) -> str | None: ...
+    def tls_context(self, trust_system: bool) -> ssl.SSLContext: ...
+
+
 class Tokens:
     """`get` raises `ConfigError` if a token is refused, and `SourceError` if it may yet come."""
 
-    def __init__(self, cluster: "Cluster") -> None:
+    def __init__(self, cluster: Login) -> None:
         self._cluster = cluster
         self._token = ""
         self._use_until = 0.0

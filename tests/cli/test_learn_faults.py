@@ -29,6 +29,8 @@ def large(tmp_path_factory):
 @contextmanager
 def learning(*arguments, **options):
     options = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | options
+    # A shell starts a background job with SIGINT ignored, and `learn` would respect that.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     command = [*COMMAND, "learn", *map(str, arguments)]
     with subprocess.Popen(command, text=True, start_new_session=True, **options) as process:
         try:

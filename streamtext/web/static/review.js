@@ -22,7 +22,7 @@ function draw() {
   find("#post").textContent = post?.text ?? "";
   find("#post").hidden = !post;
   find("#no-post").hidden = Boolean(post);
-  const count = steps.filter((step) => step.label !== undefined).length;
+  const count = steps.filter((step) => step.learned).length; // not those still on their way
   find("#reviewed").textContent = count ? `${counted(count, "post")} labelled` : "";
   // Not `disabled`, which would take the focus away.
   for (const button of [...buttons.values(), find("#skip")]) button.ariaDisabled = !post;
@@ -62,12 +62,13 @@ async function choose(label) {
   const step = advance(label);
   try {
     await send("page/teach", { id: step.post.id, label }, () => tell(note, DELAYED, true));
+    step.learned = true;
     tell(note, `Learned as ${label}.`);
   } catch (error) {
     step.label = undefined;
     tell(note, `Not learned: ${error.message}`, true);
-    draw();
   }
+  draw();
 }
 
 // Of many labels, only those with what is typed are shown.
