@@ -244,9 +244,13 @@ async def test_the_least_rights_are_enough_and_batches_shrink_to_a_limit_unseen(
     await secure.send(rig.train, examples(20))
     await secure.send(rig.requests, requests(2000))
     async with rig.running(cluster=cluster):
-        assert sorted(reply["id"] for reply in await rig.answers(2000)) == list(range(2000))
-        await secure.send(rig.requests, [{"id": "x" * 20_000, "text": "hi"}])
-        assert sum("bytes that" in each.get("error", "") for each in await rig.answers(2001)) == 1
+        # A refusal may make the service answer again, so the replies cannot be counted.
+        async with asyncio.timeout(90):
+            while {reply["id"] for reply in await rig.answers(2000)} != set(range(2000)):
+                await asyncio.sleep(0.1)
+            await secure.send(rig.requests, [{"id": "x" * 20_000, "text": "hi"}])
+            while not any("bytes that" in each.get("error", "") for each in await rig.answers(0)):
+                await asyncio.sleep(0.1)
     async with Writer(cluster, small, None) as writer:
         outgoing, values = await writer.outgoing(), [b"%100d" % n for n in range(1001)]
         outgoing.add(0, [(None, value, ()) for value in values])
