@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, BinaryIO, Self
 
+from streamtext.base.private_files import private
 from streamtext.errors import BadRecord
 from streamtext.records import decoding
 from streamtext.stream.batch import Rejected
@@ -24,7 +25,7 @@ class RejectLog:
     def __enter__(self) -> Self:
         if self.path is not None:
             # It holds users' text, so only its owner may read it.
-            self._file = open(self.path, "ab", opener=lambda p, flags: os.open(p, flags, 0o600))
+            self._file = open(self.path, "ab", opener=private)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from streamtext.base.private_files import private
 from streamtext.engine import Rejected
 from streamtext.engine.tasks import uninterrupted
 from streamtext.errors import SnapshotError, StreamtextError
@@ -152,7 +153,7 @@ def _pack(outgoing: "OutgoingMessages", origin: str, line: bytes) -> bool:
 
 def _append(path: Path, lines: list[bytes]) -> None:
     # It holds users' text, so only its owner may read it.
-    with open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "a+b", 0, opener=private) as file:
         size = file.tell()
         if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
             lines = [b"\n", *lines]  # a crash cut the last line short

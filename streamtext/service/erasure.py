@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from streamtext.base.private_files import private
 from streamtext.errors import BadRecord, ConfigError, SnapshotError
 from streamtext.models.identity import id_rule
 from streamtext.models.model import Model
@@ -91,7 +92,7 @@ def _erase_letters(path: Path, keys: Sequence[str], texts: set[str]) -> int:
     kept = [line for line in lines if not _mentions(line, keys, texts - {""})]
     if len(kept) < len(lines):
         draft = path.with_name(f"{path.name}.tmp")
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(draft, "wb", opener=private) as file:
             file.writelines(kept)
             file.flush()
             os.fsync(file.fileno())
