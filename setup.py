@@ -19,6 +19,7 @@ flags = (
         "-Wno-unused-function",
     ]
 )
+flags += ["-DSTREAMTEXT_BOUNDS_CHECKS"] * checked  # for the machine primitives
 sources = [pxd.with_suffix(".py") for pxd in sorted(Path("streamtext").rglob("*.pxd"))]
 sources.remove(Path("streamtext/base/machine.py"))  # its .pxd is inlined where it is used
 

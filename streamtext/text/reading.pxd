@@ -7,4 +7,4 @@ cdef class Reading:
     cdef Tokens tokens
     cdef Vector vector
     cdef object text
-    cdef Py_ssize_t sequence, guessed_at
+    cdef Py_ssize_t sequence, found_at, found_among

@@ -12,4 +12,5 @@ class Reading:
         self.vector = Vector()
         self.text: object = None  # what was read ahead, until its turn comes
         self.sequence = 0  # how many of the tokens are the text's own, in its order
-        self.guessed_at = -1  # the vocabulary's `renumberings` when the ids were guessed
+        self.found_at = -1  # the vocabulary's `renumberings` when the ids were found
+        self.found_among = 0  # and its size

@@ -1,5 +1,6 @@
 cimport cython
-cimport streamtext.text.tokenize.keys as keys
+cimport streamtext.base.hashing as hashing
+cimport streamtext.base.machine as machine
 from streamtext.text.reading cimport Reading
 from streamtext.text.tokenize.derived cimport DerivedFeatures
 from streamtext.text.tokenize.token_filter cimport TokenFilter
@@ -32,21 +33,22 @@ cdef class Scanner:
     cdef Vector encode(self, bint learning)
 
     @cython.locals(current=Reading)
-    cdef void read(self, object document)
-    @cython.locals(last=Reading)
-    cdef void read_ahead(self, object document)
-    cdef inline void _hash(self, Reading reading)
-    cdef inline void require_idle(self)
+    cdef int read(self, object document) except -1
+    @cython.locals(last=Reading, offset=Py_ssize_t)
+    cdef int read_ahead(self, list documents, Py_ssize_t index) except -1
+    cdef inline int _hash(self, Reading reading) except -1
+    cdef inline void _find(self, Reading reading) noexcept
+    cdef inline int require_idle(self) except -1
     @cython.locals(text=str, name=str, value=double)
     cdef list _read(self, object document, Reading reading)
     @cython.locals(tokens=Tokens)
-    cdef void _read_text(self, str text, Reading reading)
+    cdef int _read_text(self, str text, Reading reading) except -1
     cdef unsigned long long token_hash(self) noexcept
     @cython.locals(first=Py_ssize_t, i=Py_ssize_t, total="unsigned long long", value="unsigned long long", name="unsigned long long")
     cdef unsigned long long fingerprint(self) except? 0
 
     @cython.locals(most=Py_ssize_t)
-    cdef inline void reserve(self)
+    cdef inline int reserve(self) except -1
     @cython.locals(tokens=Tokens, vector=Vector, i=Py_ssize_t)
     cdef Vector look_up(self, bint grow)
 

@@ -1,10 +1,12 @@
 """Turns a document into a vector of feature ids: the one path that every model reads text by."""
 
+from typing import Any
+
+from streamtext.base import hashing, machine
 from streamtext.errors import BadRecord, ReentrantCall
 from streamtext.text import documents
 from streamtext.text.features import Features
 from streamtext.text.reading import Reading
-from streamtext.text.tokenize import keys
 from streamtext.text.tokenize.derived import DerivedFeatures
 from streamtext.text.tokenize.token_filter import TokenFilter
 from streamtext.text.tokenize.tokenizer import Tokenizer
@@ -69,31 +71,36 @@ class Scanner:
         self.values, self.hashed = None, 0
         current = self.current
         if current.text is not document or document is None:
-            current.text, current.guessed_at = None, -1
+            current.text, current.found_at = None, -1
             self.values = self._read(document, current)
         current.text = None
         self.tokens, self.vector, self.sequence = current.tokens, current.vector, current.sequence
 
-    def read_ahead(self, document: object) -> None:
-        """In a batch, call this before each `read` with the document that comes two later.
+    def read_ahead(self, documents: list[Any], index: int) -> None:
+        """In a batch, call this before reading the document at `index`. No result depends on it.
 
-        That one's slots are fetched, and the rows of the one before it. No result depends on it.
+        The next one's rows are fetched, the slots of the one after that, and a later one's text.
         """
         self.require_idle()
+        for offset in range(0, 192, 64):
+            machine.prefetch_item(documents, index + 4, offset)
+        document = documents[index + 2] if index + 2 < len(documents) else None
         self.current, self.next, self.last = self.next, self.last, self.current
         last = self.last
-        last.text, last.guessed_at = None, -1
+        last.text, last.found_at = None, -1
         if type(document) is str and len(document) <= _LONGEST_AHEAD and not self.plugins:
             self._read(document, last)
             self._hash(last)
             last.text = document
         if self.next.text is not None:
-            self.vocabulary.guess(self.next.vector, 0, self.next.vector.size)
-            self.next.guessed_at = self.vocabulary.renumberings
+            self._find(self.next)
 
     def _hash(self, reading: Reading) -> None:
-        reading.vector.reserve(reading.tokens.count + reading.sequence * (self.ngrams - 1))
         self.vocabulary.hash_all(reading.tokens, reading.sequence, self.ngrams, reading.vector)
+
+    def _find(self, reading: Reading) -> None:
+        self.vocabulary.find_all(reading.vector, 0)
+        reading.found_at, reading.found_among = self.vocabulary.renumberings, self.vocabulary.size
 
     def require_idle(self) -> None:
         """A call from inside `read` would overwrite the tokens that it is working on."""
@@ -136,7 +143,7 @@ class Scanner:
     def token_hash(self) -> int:
         """Of all that `read` found, in order. It is the same in every process."""
         if not self.hashed:
-            self.hashed = self.tokens.fingerprint(self.tokens.count)
+            self.hashed = self.tokens.fingerprint(0, self.tokens.count)
         return self.hashed
 
     def fingerprint(self) -> int:
@@ -144,11 +151,11 @@ class Scanner:
         if self.values is None:
             return self.token_hash()
         first = self.tokens.count - len(self.values)
-        total = self.tokens.fingerprint(first)
+        total = self.tokens.fingerprint(0, first)
         for i in range(first, self.tokens.count):
-            value = hash(self.values[i - first]) & keys.MASK
-            name = self.tokens.hash_of(self.tokens.starts[i], self.tokens.ends[i], 0)
-            total = (total + keys.stir(name ^ keys.stir(value))) & keys.MASK
+            value = hash(self.values[i - first]) & hashing.MASK
+            name = self.tokens.fingerprint(i, i + 1)
+            total = (total + hashing.stir(name ^ hashing.stir(value))) & hashing.MASK
         return total
 
     def reserve(self) -> None:
@@ -159,25 +166,26 @@ class Scanner:
     def look_up(self, grow: bool) -> Vector:
         """The unweighted vector of what `read` found."""
         tokens, vector = self.tokens, self.vector
-        if self.current.guessed_at != self.vocabulary.renumberings:
+        if self.current.found_at != self.vocabulary.renumberings or (
+            not grow and self.current.found_among != self.vocabulary.size
+        ):
             self._hash(self.current)
-            self.vocabulary.guess(vector, 0, vector.size)
-        self.current.guessed_at = -1
+            self._find(self.current)
+        self.current.found_at = -1
         vector.length = self.sequence
         vector.first_new = self.vocabulary.size
-        vector.unknown = 0
         if grow:
             self.reserve()
-        self.vocabulary.settle(tokens, self.sequence, self.ngrams, vector, grow)
+            self.vocabulary.add_unknown(tokens, self.sequence, self.ngrams, vector)
         if self.values is not None:
             vector.length += len(self.values)
             for i in range(len(self.values)):
                 vector.values[tokens.count - len(self.values) + i] = self.values[i]
                 vector.unit = vector.unit and self.values[i] == 1
-        if not grow:
-            vector.drop_unknown()
         if self.once or self.weighting is not None:
             vector.make_distinct(not self.once)
+        elif not grow:
+            vector.drop_unknown()
         return vector
 
     def words(self, text: str) -> list[str]:

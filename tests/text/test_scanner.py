@@ -57,6 +57,10 @@ def test_negation_marks_three_words(negator, case):
     assert len(found) == 5
 
 
+def test_a_quoted_t_is_no_negation():
+    assert set(bag("a 't shirt'", negation=3)) == {"a", "t", "shirt"}
+
+
 def test_negation_ends_at_a_sign():
     assert set(bag("not bad, good", "social", ngrams=1)) == {"not", "!bad", ",", "good"}
 
@@ -147,7 +151,7 @@ def test_names_from_version_1_are_respelled_and_added_up():
     }
 
 
-def test_the_vocabulary_is_exact():
+def test_each_name_has_one_id():
     chance = random.Random(0)
     vocabulary = Scanner(Features(), 1 << 26).vocabulary
     ids = {}
@@ -161,10 +165,10 @@ def test_the_vocabulary_is_exact():
 
 
 def test_a_word_has_one_id_however_it_is_reached():
-    """Words of up to twelve small letters are their own keys, by three paths."""
+    """By bit masks, by the rules and by name; across the edges of windows and of hashed blocks."""
     chance = random.Random(1)
     letters = ["az", "az", "az0", "azé"]
-    words = ["".join(chance.choices(chance.choice(letters), k=n % 15 + 1)) for n in range(900)]
+    words = ["".join(chance.choices(chance.choice(letters), k=n % 70 + 1)) for n in range(900)]
     scanner = Scanner(Features(), 1 << 26)
     ids = [feature for feature, _ in scanner.scan(" ".join(words), True).items()]
     assert [scanner.vocabulary.name(feature) for feature in ids] == words

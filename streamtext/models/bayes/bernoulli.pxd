@@ -13,7 +13,7 @@ cdef class Bernoulli(Scorer):
     cdef Py_ssize_t generation
 
     @cython.locals(alpha=double, mass=double, room=double, total=double, n=Py_ssize_t, features=double, many=dict)
-    cdef void prepare(self, Py_ssize_t c)
+    cdef int prepare(self, Py_ssize_t c) except -1
 
     @cython.locals(n=double)
     cdef double factor(self, Py_ssize_t feature, Py_ssize_t c) noexcept
@@ -21,8 +21,8 @@ cdef class Bernoulli(Scorer):
     @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, rows=CountRows)
     cdef void _survey(self)
 
-    cdef void leaving(self, Vector vector, Py_ssize_t label)
-    cdef void entered(self, Vector vector, Py_ssize_t label)
+    cdef int leaving(self, Vector vector, Py_ssize_t label) except -1
+    cdef int entered(self, Vector vector, Py_ssize_t label) except -1
 
     @cython.locals(i=Py_ssize_t)
     cdef void _follow(self, Vector vector, Py_ssize_t label, double change)

@@ -14,7 +14,7 @@ cdef class CountRows:
     cdef int[::1] labels
     cdef double[::1] counts, pool
     cdef long long[::1] free
-    cdef Py_ssize_t width, used
+    cdef Py_ssize_t width, longest_short, used
     cdef bint pooled
 
     cdef void _start(self, Py_ssize_t label_count)
@@ -28,11 +28,15 @@ cdef class CountRows:
     cdef inline Py_ssize_t _place_of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
     @cython.locals(place=Py_ssize_t)
     cdef inline double get(self, Py_ssize_t feature, Py_ssize_t label) noexcept
-    @cython.locals(row=Py_ssize_t, place=Py_ssize_t, before=double, total=double)
+    @cython.locals(row=Py_ssize_t, place=Py_ssize_t, cell=Py_ssize_t, before=double, total=double)
     cdef inline int add(self, Py_ssize_t feature, Py_ssize_t label, double change) except -2
-    @cython.locals(i=Py_ssize_t, fresh=Py_ssize_t, left=Py_ssize_t, row=Py_ssize_t, cell=Py_ssize_t, alone=Py_ssize_t, total=double, table=Table)
+    @cython.locals(i=Py_ssize_t, fresh=Py_ssize_t, left=Py_ssize_t, row=Py_ssize_t, cell=Py_ssize_t, alone=Py_ssize_t, is_full=Py_ssize_t, full=Py_ssize_t, place=Py_ssize_t, total=double, table=Table)
     cdef Py_ssize_t add_each(self, Vector vector, Py_ssize_t label, double change) except -1
-    @cython.locals(full=Py_ssize_t)
+    @cython.locals(size=Py_ssize_t)
+    cdef inline bint _has_room(self, Py_ssize_t cell) noexcept
+    @cython.locals(i=Py_ssize_t, cell=Py_ssize_t, place=Py_ssize_t, size=Py_ssize_t)
+    cdef Py_ssize_t prefetch_lists(self, Vector vector, Py_ssize_t start, Py_ssize_t stop) noexcept
+    @cython.locals(full=Py_ssize_t, place=Py_ssize_t, size=Py_ssize_t)
     cdef inline void _prefetch(self, Py_ssize_t cell, Py_ssize_t label) noexcept
     @cython.locals(cell=Py_ssize_t, place=Py_ssize_t, kind=Py_ssize_t)
     cdef void replace(self, Py_ssize_t feature, Py_ssize_t count)

@@ -32,7 +32,8 @@ class CountRows:
         self.pooled = label_count > FEW_LABELS
         self.width = self._width_for(label_count)
         self.pool = zeros("d", 0)
-        self.used = 2  # no list starts at 0
+        self.longest_short = self.width // 4  # a list for more labels has a count for every label
+        self.used = BLOCK  # no list starts at 0
         self.free = zeros("q", _FULL + 1)  # by class; a freed list starts with the next one's place
 
     def _width_for(self, label_count: int) -> int:
@@ -44,8 +45,7 @@ class CountRows:
         return self._width_for(label_count) == self.width
 
     def is_full(self, size: int) -> bool:
-        """Whether a list for so many labels has a count for every label."""
-        return 4 * size > self.width
+        return size > self.longest_short
 
     def _class_of(self, size: int) -> int:
         if self.is_full(size):
@@ -95,10 +95,21 @@ class CountRows:
             elif place and change and not self.pool[place]:  # a full list stays one
                 self.pool[place] = change
                 self.table.cells[row + 1] += 1
+            elif (
+                not place and change > 0 and self._has_room(cell := int(self.table.cells[row + 1]))
+            ):
+                place = (cell >> LABEL_BITS) + 2 * (cell & LABEL_MASK)
+                self.pool[place], self.pool[place + 1] = label, change
+                self.table.cells[row + 1] += 1
             elif change:
                 self.table.cells[row] = before
                 self.replace(feature, self.merge(self.unpack(feature), label, change))
         return (total > 0) - (before > 0)  # type: ignore[no-any-return]
+
+    def _has_room(self, cell: int) -> bool:
+        """Whether it is of a short list that one more pair leaves in its class."""
+        size = cell & LABEL_MASK
+        return cell > LABEL_MASK and size & (size - 1) != 0 and not self.is_full(size + 1)
 
     def add_each(self, vector: Vector, label: int, change: float) -> int:
         """`add` a positive `change` for each of a vector's ids."""
@@ -110,25 +121,49 @@ class CountRows:
                 table.cells[row] += change
                 table.cells[row + 1 + label] += change
             return fresh
-        # First, without branches, the features that need no list, while the lists are fetched.
+        # First the features that need no list, while the lists are fetched. Which form of row
+        # comes next cannot be predicted, so each has a loop without branches.
+        full = 0
         for i in range(vector.size):
             row = 2 * vector.ids[i]
             total = table.cells[row]
             cell = int(table.cells[row + 1])
             alone = (total <= 0) | (cell == label)
-            table.cells[row] = total + change * alone
+            is_full = self.is_full(cell & LABEL_MASK) & (cell > LABEL_MASK)
+            table.cells[row] = total + change * (alone | is_full)
             table.cells[row + 1] = cell + (label - cell) * alone
             fresh += total <= 0
-            vector.spare[left] = vector.ids[i]
-            left += 1 - alone
+            vector.spare[left] = vector.hashes[full] = vector.ids[i]
+            left += 1 - (alone | is_full)
+            full += is_full
             self._prefetch(cell, label)
+        for i in range(full):
+            row = 2 * vector.hashes[i]
+            cell = int(table.cells[row + 1])
+            place = (cell >> LABEL_BITS) + label
+            table.cells[row + 1] = cell + (self.pool[place] <= 0)
+            self.pool[place] += change
         for i in range(left):
             self.add(vector.spare[i], label, change)
         return fresh
 
     def _prefetch(self, cell: int, label: int) -> None:
-        full = self.is_full(cell & LABEL_MASK) & (cell > LABEL_MASK)
-        machine.prefetch(self.pool, (cell >> LABEL_BITS) + label * full)
+        """The part of a list where a label's count may be."""
+        place, size = cell >> LABEL_BITS, (cell & LABEL_MASK) * (cell > LABEL_MASK)
+        full = self.is_full(size)
+        machine.prefetch_double(self.pool, place + label * full)
+        machine.prefetch_double(self.pool, place + label * full + 2 * size * (1 - full))
+
+    def prefetch_lists(self, vector: Vector, start: int, stop: int) -> int:
+        """The start, middle and end of the lists of a range of `vector`. Returns `stop`."""
+        for i in range(start, stop):
+            cell = int(self.table.cells[2 * vector.ids[i] + 1])
+            place, size = cell >> LABEL_BITS, (cell & LABEL_MASK) * (cell > LABEL_MASK)
+            size = 2 * size + (self.width - 2 * size) * self.is_full(size)
+            machine.prefetch_double(self.pool, place)
+            machine.prefetch_double(self.pool, place + (size >> 1))
+            machine.prefetch_double(self.pool, place + size - 1)
+        return stop
 
     def add_counts(self, ids: Buffer, counts: Buffer, size: int, label: int) -> None:
         for i in range(size):
@@ -247,7 +282,7 @@ class CountRows:
         table = self.table
         old = CountRows(self.vocabulary, Table(table.width), len(self.labels))
         old.table.cells, old.pool = table.cells, self.pool
-        old.pooled, old.width = self.pooled, self.width
+        old.pooled, old.width, old.longest_short = self.pooled, self.width, self.longest_short
         self._start(label_count)
         self.vocabulary.extra_bytes = 0
         stride = 2 if self.pooled else 1 + label_count

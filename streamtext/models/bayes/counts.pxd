@@ -22,7 +22,7 @@ cdef class Counts:
     cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
 
     @cython.locals(fresh=Py_ssize_t)
-    cdef void add(self, Vector vector, Py_ssize_t label, double weight)
+    cdef int add(self, Vector vector, Py_ssize_t label, double weight) except -1
 
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
     cdef void give_back(self, Vector vector, Py_ssize_t label)

@@ -38,12 +38,12 @@ class Counts:
         return self.rows.get(feature, label)
 
     def add(self, vector: Vector, label: int, weight: float) -> None:
-        if not vector.unit:
+        if vector.unit:
+            fresh = self.rows.add_each(vector, label, weight)
+            self._total(label, weight * vector.size, fresh)
+        else:
             self._hold(vector, weight)
             self._shift(vector, label, 1.0)
-            return
-        fresh = self.rows.add_each(vector, label, weight)
-        self._total(label, weight * vector.size, fresh)
 
     def take(self, vector: Vector, label: int, weight: float) -> bool:
         """Subtract what `add` adds, stopping each count at zero. True if none had to stop."""

@@ -8,7 +8,7 @@ from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Learner, Scores
 from streamtext.models.bayes.sample cimport Sample
 from streamtext.models.bayes.scorers cimport Complement, Goml, Scorer
-cimport streamtext.text.tokenize.keys as keys
+cimport streamtext.base.hashing as hashing
 from streamtext.text.scanner cimport Scanner
 from streamtext.text.vocabulary.vector cimport Vector
 
@@ -24,7 +24,7 @@ cdef class NaiveBayesLearner(Learner):
     cdef Py_ssize_t score(self, Vector vector) except -1
 
     @cython.final
-    cdef void refresh(self)
+    cdef int refresh(self) except -1
     cdef double refit_size(self, double examples) noexcept
     @cython.final
     cdef inline double _scale(self) noexcept
@@ -32,7 +32,7 @@ cdef class NaiveBayesLearner(Learner):
     @cython.locals(work=Py_ssize_t, rank=Py_ssize_t, index=Py_ssize_t, label=Py_ssize_t, weight=double, mass=double, vector=Vector)
     cdef void _refit(self)
 
-    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+    cdef int update(self, Vector vector, Py_ssize_t label, double weight, bint scored) except -1
 
     @cython.locals(whole=bint)
     cdef bint forget(self, Vector vector, Py_ssize_t label, double weight, bint strict) except -1

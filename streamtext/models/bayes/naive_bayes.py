@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from streamtext.base import hashing
 from streamtext.base.buffers import Buffer, yield_gil
 from streamtext.models.bayes.bernoulli import Bernoulli
 from streamtext.models.bayes.calibration import Calibration
@@ -12,7 +13,6 @@ from streamtext.models.bayes.scorers import Complement, Goml, Scorer
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.text.scanner import Scanner
-from streamtext.text.tokenize import keys
 from streamtext.text.vocabulary.vector import Vector
 
 SCORERS = {"multinomial": Scorer, "bernoulli": Bernoulli, "complement": Complement, "goml": Goml}
@@ -86,6 +86,7 @@ class NaiveBayesLearner(Learner):
         for rank in range(self.sample.size):
             index = self.sample.order[rank]
             self.sample.store.load(index, vector)
+            self.scanner.vocabulary.count_singles(vector)
             label = self.sample.store.labels[index]
             weight = self.sample.store.weights[index]
             mass = min(weight, self.labels.mass[label])
@@ -144,7 +145,7 @@ class NaiveBayesLearner(Learner):
 
     def _key(self, label: int) -> int:
         """Names the example just scanned, the same way in every process."""
-        return keys.stir(self.scanner.token_hash() ^ self.labels.hashes[label]) >> 12
+        return hashing.stir(self.scanner.token_hash() ^ self.labels.hashes[label]) >> 12
 
     def effects(self, feature: int, out: Scores) -> None:
         self.scorer.effects(feature, out)

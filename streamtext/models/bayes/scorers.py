@@ -9,12 +9,10 @@ The factors are multiplied and a logarithm is taken only before the product coul
 
 import math
 
-from streamtext.base import machine
-from streamtext.base.buffers import zeros
+from streamtext.base.buffers import Buffer, zeros
 from streamtext.models.bayes import count_rows
 from streamtext.models.bayes.counts import Counts
 from streamtext.models.core.learner import Scores
-from streamtext.text.tokenize import keys
 from streamtext.text.vocabulary.table import BLOCK
 from streamtext.text.vocabulary.vector import Vector
 
@@ -41,7 +39,8 @@ class Scorer:
         self.graded = False  # whether n-grams are smoothed more than single tokens
         self.prepared = -1
         self.common_labels = 0
-        self.listed = zeros("q", 32)  # the cells of the features that `_multiply_pooled` has left
+        self.full = zeros("q", 32)  # places of rows with a count for every label, from column 0
+        self.pairs = zeros("q", 10 * self.labels.limit + 64)  # of (label, count) in short lists
         self.factors_at_once = 1  # that can be multiplied within the range of a double
         self.spread = 0.0  # the summed squares of the last vector's known values
         self.offsets = zeros("d", self.labels.limit)
@@ -107,7 +106,7 @@ class Scorer:
             amount = self.spread = float(known)
             singles = vector.size
             if self.graded:
-                singles = self._count_singles(vector)
+                singles = vector.singles
                 self._multiply(vector, singles, vector.size, _NGRAM_TRUST, out)
             self._multiply(vector, 0, singles, _TOKEN_TRUST if self.graded else 1.0, out)
         else:
@@ -136,69 +135,63 @@ class Scorer:
             known += self.counts.table.cells[vector.ids[i] * self.counts.table.stride] > 0
         return known
 
-    def _count_singles(self, vector: Vector) -> int:
-        """By bisection: a vector's n-grams come last."""
-        low, size = 0, vector.size
-        while size:
-            half = size >> 1
-            single = self.counts.vocabulary.keys[vector.ids[low + half]] < keys.PAIR
-            low += (size - half) * single
-            size = half
-        return low
-
     def _multiply(self, vector: Vector, start: int, end: int, trust: float, out: Scores) -> None:
         """`_include` for plain factors. An unknown feature's are 1."""
+        table, fetched = self.counts.table, start
         while start < end:
             stop = min(start + self.factors_at_once, end)
             if self.counts.rows.pooled:
+                fetched = self.counts.rows.prefetch_lists(vector, fetched, min(stop + 32, end))
                 self._multiply_pooled(vector, start, stop, trust)
             else:
-                self._multiply_rows(vector, start, stop, trust)
+                for i in range(start, stop):
+                    self.full[i - start] = vector.ids[i] * table.stride
+                self._multiply_full(table.cells, stop - start, trust)
             for c in range(self.labels.count):
                 if self.products[1 + c] > 1e100:  # cheaper than a logarithm
                     self.products[1 + c] *= _SHRINK
                     out.of[c] += _LOG_SHRUNK
             start = stop
 
-    def _multiply_rows(self, vector: Vector, start: int, stop: int, trust: float) -> None:
-        """Four columns at a time. If the last four have room, the totals are taken along."""
-        table = self.counts.table
+    def _multiply_full(self, cells: Buffer, count: int, trust: float) -> None:
+        """The rows in `full`, four columns at a time. Column 0 is taken along if there is room."""
         for c in range(0 if self.labels.count & 3 else 1, self.labels.count + 1, 4):
             s0, s1 = trust * self.slopes[c], trust * self.slopes[c + 1]
             s2, s3 = trust * self.slopes[c + 2], trust * self.slopes[c + 3]
             p0, p1 = self.products[c], self.products[c + 1]
             p2, p3 = self.products[c + 2], self.products[c + 3]
-            for i in range(start, stop):
-                at = vector.ids[i] * table.stride + c
-                p0 *= 1 + table.cells[at] * s0
-                p1 *= 1 + table.cells[at + 1] * s1
-                p2 *= 1 + table.cells[at + 2] * s2
-                p3 *= 1 + table.cells[at + 3] * s3
+            for i in range(count):
+                at = self.full[i] + c
+                p0 *= 1 + cells[at] * s0
+                p1 *= 1 + cells[at + 1] * s1
+                p2 *= 1 + cells[at + 2] * s2
+                p3 *= 1 + cells[at + 3] * s3
             self.products[c], self.products[c + 1] = p0, p1
             self.products[c + 2], self.products[c + 3] = p2, p3
 
     def _multiply_pooled(self, vector: Vector, start: int, stop: int, trust: float) -> None:
-        """First the features that only one label has had, while the others' lists are fetched."""
-        rows, table, listed = self.counts.rows, self.counts.table, 0
-        bits, mask, count = count_rows.LABEL_BITS, count_rows.LABEL_MASK, self.labels.count
+        """One form of row after another, since which comes next cannot be predicted."""
+        rows, table, full, pairs = self.counts.rows, self.counts.table, 0, 0
+        bits, mask = count_rows.LABEL_BITS, count_rows.LABEL_MASK
         for i in range(start, stop):
             cell = int(table.cells[2 * vector.ids[i] + 1])
-            machine.prefetch(rows.pool, cell >> bits)
             single = cell <= mask
             c = (1 + cell) * single  # column 0 is no label's, and its slope is 0
             self.products[c] *= 1 + table.cells[2 * vector.ids[i]] * (trust * self.slopes[c])
-            self.listed[listed] = cell
-            listed += 1 - single
-        for i in range(listed):
-            at, size = self.listed[i] >> bits, self.listed[i] & mask
-            if rows.is_full(size):
-                for c in range(count):
-                    self.products[1 + c] *= 1 + rows.pool[at + c] * (trust * self.slopes[1 + c])
-                continue
-            for pair in range(size):
-                c = int(rows.pool[at + 2 * pair])
-                slope = trust * self.slopes[1 + c]
-                self.products[1 + c] *= 1 + rows.pool[at + 2 * pair + 1] * slope
+            at, size = cell >> bits, (cell & mask) * (1 - single)
+            is_short = size <= rows.longest_short
+            self.full[full] = at - 1
+            full += 1 - is_short
+            for pair in range(4):  # more than are wanted: the next list writes over the rest
+                self.pairs[pairs + pair] = at + 2 * pair
+            for pair in range(4, size * is_short):
+                self.pairs[pairs + pair] = at + 2 * pair
+            pairs += size * is_short
+        for i in range(pairs):
+            c = int(rows.pool[self.pairs[i]])
+            slope = trust * self.slopes[1 + c]
+            self.products[1 + c] *= 1 + rows.pool[self.pairs[i] + 1] * slope
+        self._multiply_full(rows.pool, full, trust)
 
     def _include(self, feature: int, value: float, out: Scores) -> None:
         for c in range(self.labels.count):

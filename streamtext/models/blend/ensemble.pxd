@@ -14,7 +14,7 @@ cdef class Ensemble(Learner):
     @cython.locals(known=Py_ssize_t, found=Py_ssize_t, slot=Py_ssize_t, member=Learner)
     cdef Py_ssize_t score(self, Vector vector) except -1
     @cython.locals(member=Learner)
-    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+    cdef int update(self, Vector vector, Py_ssize_t label, double weight, bint scored) except -1
     @cython.locals(c=Py_ssize_t, slot=Py_ssize_t, member=Learner)
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept

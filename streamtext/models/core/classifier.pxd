@@ -1,4 +1,5 @@
 cimport cython
+cimport streamtext.base.machine as machine
 cimport streamtext.models.core.example_weight as example_weight
 from streamtext.models.core.pipeline cimport Pipeline
 from streamtext.models.core.labels cimport Labels

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from streamtext.base import interrupts, locks
+from streamtext.base import interrupts, locks, machine
 from streamtext.errors import BadRecord
 from streamtext.models.core import arguments, example_weight
 from streamtext.models.core.label_rule import Label
@@ -166,8 +166,10 @@ class Classifier:
         for i in range(start, stop):
             if i >= min(len(texts), len(labels), stop if amounts is None else len(amounts)):
                 raise RuntimeError("a list was shortened while it was being learned")
+            machine.prefetch_item(labels, i + 2, 0)
+            machine.prefetch_item(labels, i + 2, 56)
             try:
-                self._pipeline.scanner.read_ahead(texts[i + 2] if i + 2 < len(texts) else None)
+                self._pipeline.scanner.read_ahead(texts, i)
                 weight = 1.0 if amounts is None else example_weight.checked(amounts[i])
                 self._pipeline.learn(texts[i], labels[i], weight, outcomes)
             except BadRecord as error:
@@ -184,9 +186,7 @@ class Classifier:
                 interrupts.handle_pending()
             with self._lock:
                 for i in range(start, min(start + _ITEMS_PER_LOCK, len(results))):
-                    self._pipeline.scanner.read_ahead(
-                        results[i + 2] if i + 2 < len(results) else None
-                    )
+                    self._pipeline.scanner.read_ahead(results, i)
                     try:
                         if form == _LABEL:
                             results[i] = self._pipeline.predict(results[i])

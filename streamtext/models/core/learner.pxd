@@ -27,7 +27,7 @@ cdef class Learner:
     cdef bint has_prior, has_counts
 
     cdef Py_ssize_t score(self, Vector vector) except -1
-    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+    cdef int update(self, Vector vector, Py_ssize_t label, double weight, bint scored) except -1
     cdef bint forget(self, Vector vector, Py_ssize_t label, double weight, bint strict) except -1
     cdef void effects(self, Py_ssize_t feature, Scores out)
     cdef double rank(self, Py_ssize_t feature) noexcept

@@ -2,7 +2,7 @@ cimport cython
 from libc cimport math
 cimport streamtext.models.core.example_weight as example_weight
 cimport streamtext.models.core.pruning as pruning
-cimport streamtext.text.tokenize.keys as keys
+cimport streamtext.base.hashing as hashing
 from streamtext.models.core.fingerprints cimport Fingerprints
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Learner, Scores
@@ -31,18 +31,18 @@ cdef class Pipeline:
     cdef bint has_offsets, drops_prior
 
     @cython.final
-    cdef inline void require_whole(self)
+    cdef inline int require_whole(self) except -1
     @cython.final
-    cdef inline void begin_change(self)
+    cdef inline int begin_change(self) except -1
     @cython.locals(label=Py_ssize_t)
-    cdef void learn(self, object x, object y, double weight, Outcomes outcomes)
+    cdef int learn(self, object x, object y, double weight, Outcomes outcomes) except -1
     @cython.locals(vector=Vector, scored=bint, amount=double, tested=Py_ssize_t)
-    cdef void _learn_scanned(self, object y, Py_ssize_t label, double weight, Outcomes outcomes)
+    cdef int _learn_scanned(self, object y, Py_ssize_t label, double weight, Outcomes outcomes) except -1
     @cython.final
     @cython.locals(quanta="unsigned long long")
     cdef unsigned long long _fingerprint(self, double weight) except? 0
     @cython.final
-    cdef inline void scan_and_score(self, object x)
+    cdef inline int scan_and_score(self, object x) except -1
     cpdef bint has_choice(self) except -1
     @cython.locals(c=Py_ssize_t)
     cdef void follow_labels(self)
@@ -50,7 +50,7 @@ cdef class Pipeline:
     @cython.locals(label=Py_ssize_t)
     cdef Py_ssize_t find(self, object y, Labels labels) except -2
     cdef Py_ssize_t admit(self, object y, Labels labels) except -1
-    cdef void tally(self, Py_ssize_t label, double amount)
+    cdef int tally(self, Py_ssize_t label, double amount) except -1
 
     @cython.locals(label=Py_ssize_t, place=Py_ssize_t, c=Py_ssize_t, vector=Vector, hashed="unsigned long long")
     cpdef bint unlearn(self, object x, object y, object weight) except -1
@@ -59,10 +59,13 @@ cdef class Pipeline:
     cdef Labels test(self, object x, object y, Outcomes outcomes, Labels labels)
 
     @cython.locals(best=Py_ssize_t, c=Py_ssize_t)
-    cdef void record(self, Outcomes outcomes, Py_ssize_t label, Py_ssize_t tested)
+    cdef int record(self, Outcomes outcomes, Py_ssize_t label, Py_ssize_t tested) except -1
 
     @cython.locals(c=Py_ssize_t)
-    cdef void score(self, Vector vector)
+    cdef int score(self, Vector vector) except -1
+
+    @cython.locals(c=Py_ssize_t)
+    cdef void _add_offsets(self) noexcept
 
     cdef double prior(self, Py_ssize_t c) noexcept
     cdef void normalise(self, Py_ssize_t count) noexcept
@@ -75,9 +78,9 @@ cdef class Pipeline:
     cdef Prediction answer(self, object x, double min_confidence)
 
     @cython.locals(best=Py_ssize_t)
-    cdef void decide(self, Prediction prediction)
+    cdef int decide(self, Prediction prediction) except -1
 
-    cdef void add_fingerprint(self, Py_ssize_t label, unsigned long long hashed)
+    cdef int add_fingerprint(self, Py_ssize_t label, unsigned long long hashed) except -1
     @cython.locals(place=Py_ssize_t)
     cdef Py_ssize_t find_fingerprint(self, Py_ssize_t label, unsigned long long hashed) except -2
     @cython.locals(place=Py_ssize_t)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 from weakref import ReferenceType
 
-from streamtext.base import interrupts
+from streamtext.base import hashing, interrupts
 from streamtext.base.lazy_list import LazyList
 from streamtext.errors import BadRecord, DamagedModel
 from streamtext.models.core import example_weight, pruning
@@ -14,7 +14,6 @@ from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Learner, Scores
 from streamtext.models.results import Outcomes, Prediction
 from streamtext.models.settings import Settings
-from streamtext.text.tokenize import keys
 from streamtext.text.vocabulary.vector import Vector
 
 
@@ -96,7 +95,7 @@ class Pipeline:
     def _fingerprint(self, weight: float) -> int:
         """Of the example just scanned."""
         quanta = int(weight / example_weight.QUANTUM)
-        return keys.stir(self.scanner.fingerprint() ^ keys.stir(quanta))
+        return hashing.stir(self.scanner.fingerprint() ^ hashing.stir(quanta))
 
     def find(self, y: Any, labels: Labels) -> int:
         """Check a label. Returns its number, or -1 if `admit` has yet to give it one."""
@@ -220,9 +219,11 @@ class Pipeline:
         else:
             for c in range(self.labels.count):
                 self.logits.of[c] = self.prior(c)
-        if not self.has_offsets:
-            return
-        # Shifting a calibrated logit is what weighting the training examples approximates.
+        if self.has_offsets:
+            self._add_offsets()
+
+    def _add_offsets(self) -> None:
+        """Shifting a calibrated logit is what weighting the training examples approximates."""
         for c in range(self.labels.count):
             if self.drops_prior and not self.known:
                 self.logits.of[c] = 0.0

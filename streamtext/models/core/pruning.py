@@ -41,3 +41,4 @@ def prune(vocabulary: Vocabulary, learner: Learner, excess: int) -> None:
             grades[feature] = 0
             excess -= 1
     learner.remap(vocabulary.keep(grades))
+    vocabulary.build_index()

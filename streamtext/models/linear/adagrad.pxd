@@ -42,7 +42,7 @@ cdef class AdaGrad(Learner):
     cdef double _norm(self, Vector vector) noexcept
 
     @cython.locals(revisions=Py_ssize_t, size=double)
-    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+    cdef int update(self, Vector vector, Py_ssize_t label, double weight, bint scored) except -1
 
     @cython.locals(label=Py_ssize_t, weight=double, change=double, place=Py_ssize_t)
     cdef void revise(self, Py_ssize_t index, bint correcting)

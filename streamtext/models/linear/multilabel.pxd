@@ -15,7 +15,7 @@ cdef class OneVsRest(AdaGrad):
     cdef tuple chosen
 
     @cython.locals(c=Py_ssize_t)
-    cdef void update(self, Vector vector, Py_ssize_t label, double weight, bint scored)
+    cdef int update(self, Vector vector, Py_ssize_t label, double weight, bint scored) except -1
 
     @cython.locals(c=Py_ssize_t)
     cdef void rescore_replayed(self, Py_ssize_t label, double weight)
@@ -36,10 +36,10 @@ cdef class MultiLabelPipeline(Pipeline):
     cdef Py_ssize_t admit(self, object y, Labels labels) except -1
 
     @cython.locals(c=Py_ssize_t)
-    cdef void tally(self, Py_ssize_t label, double amount)
+    cdef int tally(self, Py_ssize_t label, double amount) except -1
 
     @cython.locals(c=Py_ssize_t)
-    cdef void record(self, Outcomes outcomes, Py_ssize_t label, Py_ssize_t tested)
+    cdef int record(self, Outcomes outcomes, Py_ssize_t label, Py_ssize_t tested) except -1
 
     @cython.locals(without=double)
     cdef double prior(self, Py_ssize_t c) noexcept
@@ -49,7 +49,7 @@ cdef class MultiLabelPipeline(Pipeline):
 
     cdef object predict(self, object x)
     cpdef bint has_choice(self) except -1
-    cdef void decide(self, Prediction prediction)
+    cdef int decide(self, Prediction prediction) except -1
 
     @cython.locals(c=Py_ssize_t)
     cdef tuple _likely(self, Py_ssize_t count)
@@ -57,7 +57,7 @@ cdef class MultiLabelPipeline(Pipeline):
     @cython.locals(c=Py_ssize_t, probability=double)
     cdef double _probability_of(self, tuple chosen, Py_ssize_t count)
     cdef void _choose(self, object y, Labels labels)
-    cdef void add_fingerprint(self, Py_ssize_t label, unsigned long long hashed)
+    cdef int add_fingerprint(self, Py_ssize_t label, unsigned long long hashed) except -1
     @cython.locals(place=Py_ssize_t, c=Py_ssize_t)
     cdef Py_ssize_t find_fingerprint(self, Py_ssize_t label, unsigned long long hashed) except -2
     @cython.locals(place=Py_ssize_t, c=Py_ssize_t)

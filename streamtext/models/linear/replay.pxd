@@ -3,7 +3,7 @@ from libc cimport math
 from streamtext.models.core.example_store cimport ExampleStore
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Scores
-cimport streamtext.text.tokenize.keys as keys
+cimport streamtext.base.hashing as hashing
 from streamtext.text.vocabulary.vector cimport Vector
 
 cdef double _WINDOW, _FEWEST, _MOST, _FEW, _SIGMAS, _ODDS, _UNEVEN, _PASSES

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
+from streamtext.base import hashing
 from streamtext.base.buffers import Buffer, zeros
 from streamtext.models.core.example_store import ExampleStore
 from streamtext.models.core.labels import Labels
 from streamtext.models.core.learner import Scores
-from streamtext.text.tokenize import keys
 from streamtext.text.vocabulary import columns
 from streamtext.text.vocabulary.vector import Vector
 
@@ -120,7 +120,7 @@ class Replay:
 
     def _random(self) -> float:
         self.draws += 1
-        return (keys.stir(self.draws) >> 11) / 9007199254740992.0
+        return (hashing.stir(self.draws) >> 11) / 9007199254740992.0
 
     def state(self, examples: bool) -> dict[str, Any]:
         self.store.compact()  # so that no unlearned example is saved

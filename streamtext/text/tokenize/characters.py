@@ -8,21 +8,17 @@ import re
 import unicodedata
 
 from streamtext.base.buffers import Buffer, zeros
-from streamtext.text.tokenize import markup
 
 CODE = 0x1FFFFF
 UPPER = 1 << 21
-ODD = 1 << 22  # no space, and no ASCII letter or digit
 ALNUM = 1 << 23  # starts or continues a word
 LETTER = 1 << 24
 MARK = 1 << 25  # belongs to the character before it
 SOLO = 1 << 26  # a token by itself: emoji, and scripts written without spaces
 SIGN = 1 << 27  # punctuation
-PLAIN = 1 << 28  # needs no cleaning
 KNOWN = 1 << 29
 UNSTABLE = 1 << 30  # cannot be folded alone: an accent, or one that folds to several
 SPACE = 1 << 31  # ends a token and is in none; its code point is 0
-WIDE = CODE & ~127  # not ASCII
 
 JOINER = 0x200D  # makes one emoji of two
 KEYCAP = 0x20E3  # makes an emoji of the digit, # or * before it
@@ -73,10 +69,21 @@ _tables: dict[tuple[bool, bool], Buffer] = {}
 
 
 def table(keep_case: bool, signs: bool) -> Buffer:
-    """The entries made so far, by code point; 0 where `classify` has yet to be asked."""
+    """The entries made so far, by code point; 0 where `enter` has yet to be called."""
     if (keep_case, signs) not in _tables:
-        _tables[keep_case, signs] = zeros("I", 0x110000)
+        entries = zeros("I", 0x110000)
+        for point in range(128):
+            entries[point] = classify(point, keep_case, signs)
+        _tables[keep_case, signs] = entries
     return _tables[keep_case, signs]
+
+
+def enter(point: int, keep_case: bool, signs: bool) -> int:
+    """Make a character's entry, and that of the one it folds to. Returns the first."""
+    entries, entry = _tables[keep_case, signs], classify(point, keep_case, signs)
+    entries[entry & CODE] = classify(entry & CODE, keep_case, signs)
+    entries[point] = entry
+    return entry
 
 
 def compatible(character: str) -> str:
@@ -151,11 +158,7 @@ def classify(point: int, keep_case: bool, signs: bool) -> int:
     entry = KNOWN | kind | (ord(character) if kind else SPACE)
     if character.isupper():
         entry |= UPPER
-    if kind and not (character.isascii() and kind & ALNUM):
-        entry |= ODD
-    if several or _within(point, _ACCENTS):
-        return entry | UNSTABLE
-    return entry if original in markup.OPENERS or kind == MARK else entry | PLAIN
+    return entry | UNSTABLE if several or _within(point, _ACCENTS) else entry
 
 
 def joins_emoji(point: int) -> bool:

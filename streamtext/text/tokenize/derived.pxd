@@ -1,40 +1,36 @@
 cimport cython
-cimport streamtext.text.tokenize.characters as characters
-cimport streamtext.text.tokenize.keys as keys
+cimport streamtext.base.machine as machine
+cimport streamtext.text.tokenize.tokens as kinds
 from streamtext.text.tokenize.tokenizer cimport Tokenizer
 from streamtext.text.tokenize.tokens cimport Tokens
 
-cdef unsigned long long _CASE_BITS
-cdef unsigned int _STAR, _BANG
-
+cdef unsigned long long _SMALL, _APOSTROPHE_T
 cdef unsigned long long[::1] _NEGATORS
 
-cdef Py_ssize_t _slot(unsigned long long key) noexcept
+@cython.locals(factor="unsigned long long")
+cdef Py_ssize_t _slot(unsigned long long word) noexcept
 
-cdef Py_ssize_t _negates(Tokens tokens, unsigned long long key, Py_ssize_t end, unsigned int code) noexcept
-
-@cython.locals(i=Py_ssize_t, seen="unsigned int")
-cdef bint _is_spaced(Tokens tokens, Py_ssize_t start, Py_ssize_t end) noexcept
+@cython.locals(ending="unsigned long long", word="unsigned long long")
+cdef inline bint _negates(Tokens tokens, Py_ssize_t start, Py_ssize_t end) noexcept
 
 @cython.final
 cdef class DerivedFeatures:
-    cdef Py_ssize_t negation, prefix, suffix, shortest, longest
-    cdef unsigned long long keyed, head, star
+    cdef Py_ssize_t negation, scope, prefix, suffix, shortest, longest
     cdef bint hashtags, others, active
     cdef Tokenizer cased
     cdef Tokens cased_tokens
 
     @cython.locals(
-        i=Py_ssize_t, words=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, word=Py_ssize_t, scope=Py_ssize_t,
-        negates=Py_ssize_t, code="unsigned int", alnum="unsigned int", first="unsigned int", key="unsigned long long",
+        i=Py_ssize_t, words=Py_ssize_t, room=Py_ssize_t, count=Py_ssize_t, at=Py_ssize_t,
+        prefix=Py_ssize_t, size=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, kind=Py_ssize_t,
+        busy=Py_ssize_t, wanted=Py_ssize_t, wide=bint,
     )
-    cdef void derive(self, Tokens tokens)
+    cdef int derive(self, Tokens tokens) except -1
 
-    cdef inline int _prefix(self, Tokens tokens, unsigned long long key, Py_ssize_t start, Py_ssize_t wanted) except -1
+    @cython.locals(start=Py_ssize_t, end=Py_ssize_t, kind=int, negates=bint)
+    cdef Py_ssize_t _derive_rarer(self, Tokens tokens, Py_ssize_t i) except -1
+
+    @cython.locals(length=Py_ssize_t, first=Py_ssize_t, size=Py_ssize_t, at=Py_ssize_t, _=Py_ssize_t)
     cdef void _others(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)
 
-    @cython.locals(i=Py_ssize_t, word=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, cased=Tokens)
     cdef void mark_capitals(self, str text, Tokens tokens)
-
-    @cython.locals(size=Py_ssize_t, at=Py_ssize_t, first=Py_ssize_t, last=Py_ssize_t)
-    cdef void _pieces(self, Tokens tokens, Py_ssize_t start, Py_ssize_t end)

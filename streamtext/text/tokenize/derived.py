@@ -6,46 +6,42 @@
 
 from dataclasses import replace
 
+from streamtext.base import machine
 from streamtext.base.buffers import Buffer, zeros
 from streamtext.text.features import Features
-from streamtext.text.tokenize import characters, keys
-from streamtext.text.tokenize.tokenizer import Tokenizer, packed
+from streamtext.text.tokenize import tokens as kinds
+from streamtext.text.tokenize.tokenizer import Tokenizer
 from streamtext.text.tokenize.tokens import Tokens
 
-_STAR = ord("*")
-_BANG = ord("!")
-_CASE_BITS = packed(" " * 8)
 _NEGATIONS = """no not nor never nothing nobody noone none nowhere neither without cannot cant dont
 didnt doesnt isnt wasnt wont aint arent werent hasnt havent hadnt couldnt wouldnt shouldnt"""
+_SMALL = 0x2020202020202020  # the bits that make capitals small letters
+_APOSTROPHE_T = int.from_bytes(b"'t", "little")
 
 
-def _slot(key: int) -> int:
-    return (key * keys.STIR >> 53) & 2047
+def _slot(word: int) -> int:
+    factor = 0x4C4B91FE6C148FC7  # one for which no two negations share a slot
+    return (word * factor >> 58) & 63
 
 
 def _negators() -> Buffer:
-    table = zeros("Q", 2048)  # no two share a slot
+    table = zeros("Q", 64)
     for word in _NEGATIONS.split():
-        table[_slot(packed(word))] = packed(word)
+        packed = int.from_bytes(word.encode(), "little")
+        table[_slot(packed)] = packed
     return table
 
 
 _NEGATORS = _negators()
 
 
-def _negates(tokens: Tokens, key: int, end: int, code: int) -> int:
-    if end > 2 and tokens.codes[end - 2] & code == ord("'"):
-        return (tokens.codes[end - 1] & code) | 32 == ord("t")  # type: ignore[no-any-return]
-    key |= (key >> 1) & _CASE_BITS  # lower-cases ASCII letters
-    return _NEGATORS[_slot(key)] == key  # type: ignore[no-any-return]
-
-
-def _is_spaced(tokens: Tokens, start: int, end: int) -> bool:
-    """Whether a hashtag's name is a word. An unspaced one's characters are tokens already."""
-    seen = 0
-    for i in range(start, end):
-        seen |= tokens.codes[i]
-    return end - start > 2 and not seen & characters.SOLO
+def _negates(tokens: Tokens, start: int, end: int) -> bool:
+    """Two tests that seldom pass, so that they are predicted."""
+    ending = machine.load_eight(tokens.utf8, end - 8)
+    if ending >> 48 | 0x2000 == _APOSTROPHE_T:
+        return end - start > 1
+    word = (ending | _SMALL) >> (8 * (start - end) & 63)  # all of it, if it has up to eight bytes
+    return _NEGATORS[_slot(word)] == word and end - start <= 8
 
 
 class DerivedFeatures:
@@ -53,10 +49,8 @@ class DerivedFeatures:
 
     def __init__(self, features: Features) -> None:
         self.negation = features.negation
+        self.scope = 0  # how many more words are negated
         self.prefix = features.prefix
-        self.keyed = keys.SINGLE if 0 < self.prefix < keys.SHORT else 0
-        self.head = int.from_bytes(b"\xff" * (self.prefix % keys.SHORT))
-        self.star = (self.head + 1) * _STAR
         self.suffix = features.suffix
         self.shortest, self.longest = features.char_ngrams or (0, 0)
         self.cased = None  # the tokenizer that finds words in capitals
@@ -69,67 +63,68 @@ class DerivedFeatures:
 
     def derive(self, tokens: Tokens) -> None:
         """Mark negated words in place, and append the other tokens after the text's own."""
-        scope, words = 0, tokens.count
-        tokens.reserve(2 * words)
-        code, alnum = characters.CODE, characters.ALNUM
+        words, room = tokens.count, 2 * tokens.used  # enough for the prefixes
+        tokens.reserve(words, room)
+        count, at, prefix, wide = words, tokens.used, self.prefix, not tokens.ascii
+        self.scope = 0
+        busy: int = self.others
         for i in range(words):
-            key, start, end = tokens.keys[i], tokens.starts[i], tokens.ends[i]
-            first = tokens.codes[start] & (code | alnum)
-            # Not a sign, an emoji, a link or a mention. Without a branch: they come at random.
-            word = (first >= alnum) & (first != alnum | ord("<"))
-            negates = _negates(tokens, key, end, code)
-            if first & code == ord("#") and self.hashtags and _is_spaced(tokens, start, end):
-                start += 1
-                key = tokens.keys[tokens.add(start, end)]
-                word = 1
-            self._prefix(tokens, key, start, word & (end - start >= self.prefix))
-            if not (negates | scope | self.others):
-                continue
-            scope &= -word
-            if negates and word:
-                scope = self.negation
-            elif scope:
-                scope -= 1
-                tokens.move(tokens.add_marked(_BANG, start, end, 0), i)
-                tokens.count -= 1
-            if self.others and word:
-                self._others(tokens, start, end)
-                tokens.reserve(2 * (words - i))
+            start, end, kind = tokens.starts[i], tokens.ends[i], tokens.kinds[i]
+            if busy | kind >> 1 or _negates(tokens, start, end):
+                tokens.count, tokens.used = count, at
+                start, kind = self._derive_rarer(tokens, i), kind != 0
+                tokens.reserve(words, room)
+                count, at, busy = tokens.count, tokens.used, self.scope | self.others
+            if prefix:
+                size = tokens.after(start, prefix) - start if wide and kind else prefix
+                # It is written, and then counted if wanted: which words are cannot be predicted.
+                tokens.starts[count], tokens.ends[count] = at, at + size + 1
+                machine.copy(tokens.utf8, at, tokens.utf8, start, size)
+                tokens.utf8[at + size] = ord("*")
+                wanted = kind & (start + size <= end)
+                at += (size + 1) & -wanted
+                count += wanted
+        tokens.count, tokens.used = count, at
 
-    def _prefix(self, tokens: Tokens, key: int, start: int, wanted: int) -> int:
-        """Add the start of a word if `wanted`. One made from a short key has no span."""
-        if key < self.keyed:
-            tokens.keys[tokens.count] = (key & self.head) | self.star
-            tokens.count += wanted
-        elif wanted and self.prefix:
-            tokens.add_marked(0, start, start + self.prefix, _STAR)
-        return 0
+    def _derive_rarer(self, tokens: Tokens, i: int) -> int:
+        """All but the prefix, from one token. Returns where its word starts."""
+        start: int = tokens.starts[i]
+        end, kind = tokens.ends[i], tokens.kinds[i]
+        negates = _negates(tokens, start, end)
+        if kind == kinds.HASHTAG and self.hashtags:
+            start += 1
+            tokens.add(start, end, kinds.WORD)
+        if kind == kinds.OTHER:
+            self.scope = 0
+            return start
+        if negates:
+            self.scope = self.negation
+        elif self.scope:
+            self.scope -= 1
+            tokens.move(tokens.add_marked(ord("!"), start, end, 0), i)
+            tokens.count -= 1
+        if self.others:
+            self._others(tokens, start, end)
+        return start
 
     def _others(self, tokens: Tokens, start: int, end: int) -> None:
-        if 0 < self.suffix <= end - start:
-            tokens.add_marked(_STAR, end - self.suffix, end, 0)
-        if self.longest:
-            self._pieces(tokens, start, end)
+        length = tokens.length(start, end)
+        if 0 < self.suffix <= length:
+            tokens.add_marked(ord("*"), tokens.after(start, length - self.suffix), end, 0)
+        if not self.longest:
+            return
+        first = tokens.used
+        tokens.add_marked(ord("_"), start, end, ord("_"))
+        tokens.count -= 1  # only its spelling is wanted
+        for size in range(self.shortest, self.longest + 1):
+            at = first
+            for _ in range(length + 3 - size):
+                tokens.add_marked(ord("["), at, tokens.after(at, size), ord("]"))
+                at = tokens.after(at, 1)
 
     def mark_capitals(self, text: str, tokens: Tokens) -> None:
         """Append a token for each word of `text` that is in capitals."""
         assert self.cased is not None
-        cased = self.cased_tokens
-        self.cased.split(text, cased)
-        for word in range(cased.count):
-            start, end = cased.starts[word], cased.ends[word]
-            start += cased.codes[start] & characters.CODE == ord("#")
-            if end - start > 1 and cased.codes[start] & characters.UPPER:
-                for i in range(start, end):
-                    if cased.codes[i] & (characters.LETTER | characters.UPPER) == characters.LETTER:
-                        break
-                else:
-                    tokens.add_text("<caps>")
-
-    def _pieces(self, tokens: Tokens, start: int, end: int) -> None:
-        tokens.add_marked(ord("_"), start, end, ord("_"))
-        tokens.count -= 1  # only its spelling is wanted
-        first, last = tokens.starts[tokens.count], tokens.ends[tokens.count]
-        for size in range(self.shortest, self.longest + 1):
-            for at in range(first, last - size + 1):
-                tokens.add_marked(ord("["), at, at + size, ord("]"))
+        self.cased.split(text, self.cased_tokens)
+        for _ in range(self.cased.rules.count_capitals(self.cased_tokens)):
+            tokens.add_text("<caps>")

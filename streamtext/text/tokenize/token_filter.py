@@ -33,7 +33,7 @@ class TokenFilter:
     def rewrite(self, tokens: Tokens) -> None:
         if self.seen.bytes_used() > _MEMO_BYTES or self.seen.size != len(self.forms):
             self._forget()
-        self.seen.reserve(tokens.count, tokens.used)
+        self.seen.reserve(tokens.count, 2 * tokens.used)
         count = tokens.count
         kept = 0
         for i in range(count):

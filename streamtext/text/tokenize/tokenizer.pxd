@@ -1,49 +1,33 @@
 cimport cython
-cimport streamtext.text.tokenize.characters as characters
-cimport streamtext.text.tokenize.word_splitter as word_splitter
-from streamtext.text.tokenize.word_splitter cimport WordSplitter
+cimport streamtext.base.hashing as hashing
+cimport streamtext.base.machine as machine
+cimport streamtext.text.tokenize.tokens as token_arrays
+from streamtext.base.machine cimport Block
 from streamtext.text.tokenize.cleaner cimport Cleaner
+from streamtext.text.tokenize.rules cimport TokenRules
 from streamtext.text.tokenize.tokens cimport Tokens
 
-cdef unsigned long long _HTTP, _HTTPS, _WWW
-cdef unsigned int _POUND, _EURO, _FIRST_FLAG, _LAST_FLAG
+cdef Py_ssize_t _WINDOW, _PADDING
 
 @cython.final
 cdef class Tokenizer:
     cdef Cleaner cleaner
-    cdef WordSplitter stretches
-    cdef bint social
+    cdef TokenRules rules
+    cdef unsigned int[::1] flags
+    cdef int first_sign, last_sign
     cdef object custom
 
     @cython.locals(tokens=Tokens)
     cpdef list tokens_of(self, str text)
 
-    @cython.locals(edges=Py_ssize_t, edge=Py_ssize_t)
-    cdef void split(self, str text, Tokens tokens)
+    cdef int split(self, str text, Tokens tokens) except -1
 
-    @cython.locals(code="unsigned int")
-    cdef void _split_stretch(self, Tokens tokens, Py_ssize_t i, Py_ssize_t end)
+    @cython.locals(
+        window=Py_ssize_t, stop=Py_ssize_t, at=Py_ssize_t, count=Py_ssize_t, start=Py_ssize_t,
+        end=Py_ssize_t, run=Py_ssize_t, last=size_t, following=size_t, flags="unsigned int",
+        words="unsigned long long", others="unsigned long long", bits="unsigned long long",
+        starts="unsigned long long", word_ends="unsigned long long", block=Block, letters=Block, signs=Block,
+    )
+    cdef int _split_cleaned(self, Tokens tokens) except -1
 
-    @cython.locals(end=Py_ssize_t, plain=Py_ssize_t, key="unsigned long long")
-    cdef Py_ssize_t _word(self, Tokens tokens, Py_ssize_t start) except -1
-
-    cdef void _split_custom(self, str text, Tokens tokens)
-
-    @cython.locals(end=Py_ssize_t, first="unsigned int")
-    cdef Py_ssize_t _solo(self, Tokens tokens, Py_ssize_t start) except -1
-
-    @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t _link(self, Tokens tokens, Py_ssize_t start, unsigned long long key) except -1
-
-    @cython.locals(end=Py_ssize_t, sign="unsigned char", glued=bint)
-    cdef Py_ssize_t _sign(self, Tokens tokens, Py_ssize_t start) except -1
-
-    @cython.locals(end=Py_ssize_t, eyes="unsigned char", mouth="unsigned char")
-    cdef Py_ssize_t _emoticon(self, Tokens tokens, Py_ssize_t start) except -1
-
-cdef unsigned char _at(Tokens tokens, Py_ssize_t index) noexcept
-cdef bint _is_flag(unsigned int code) noexcept
-cdef Py_ssize_t _name_end(Tokens tokens, Py_ssize_t end, unsigned int also) noexcept
-cdef bint _is_spaced_letter(unsigned int code) noexcept
-cdef Py_ssize_t _after_possessive(Tokens tokens, Py_ssize_t end) noexcept
-cpdef unsigned long long packed(str word)
+    cdef int _split_custom(self, str text, Tokens tokens) except -1

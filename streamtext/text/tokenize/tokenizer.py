@@ -1,25 +1,48 @@
-"""Splits a text into tokens by the classes of its cleaned characters."""
+"""Splits a text into tokens. Most are settled by two bytes; `TokenRules` reads the others."""
 
-from streamtext.base import plugins
+from functools import cache
+from string import ascii_letters, digits, punctuation
+
+from streamtext.base import hashing, machine, plugins
+from streamtext.base.buffers import Buffer, zeros
 from streamtext.errors import BadRecord
 from streamtext.text.features import Features
-from streamtext.text.tokenize import characters, word_splitter
+from streamtext.text.tokenize import rules
+from streamtext.text.tokenize import tokens as token_arrays
 from streamtext.text.tokenize.cleaner import Cleaner
+from streamtext.text.tokenize.rules import TokenRules
 from streamtext.text.tokenize.tokens import Tokens
-from streamtext.text.tokenize.word_splitter import WordSplitter
+
+_WINDOW = 56  # bytes at a time; 64 are classified, so that a word seldom goes on past them
+_PADDING = 64  # zeros after the text
+_WORD, _KEPT = 1, 2  # flags of a candidate's last byte. Each higher bit is a reason for the rules.
 
 
-def packed(word: str) -> int:
-    """The key of a short ASCII word."""
-    return int.from_bytes(word.encode(), "little")
+@cache
+def _flags(social: bool) -> Buffer:
+    """Of a candidate's last byte, and from 256 on of the byte that follows.
 
-
-_HTTP = packed("http")
-_HTTPS = packed("https")
-_WWW = packed("ww")  # after letter runs are cut
-_POUND, _EURO = map(ord, "£€")
-_FIRST_FLAG = 0x1F1E6
-_LAST_FLAG = 0x1F1FF
+    A candidate is a run of ASCII letters and digits, or one other byte. If the two bytes share no
+    flag and are not the same, it is a token as it stands, or else nothing.
+    """
+    alphanumeric, signs = (ascii_letters + digits).encode(), punctuation.encode()
+    reasons = [
+        (range(128, 256), range(256)),
+        (range(256), range(128, 256)),
+        (alphanumeric, alphanumeric + b"'"),
+    ]
+    if social:
+        reasons += [(b"ps", b":"), (b"w", b".")]  # links
+        reasons += [(b"@#:;=<", alphanumeric + signs), (b"^->", b"_")]  # names and emoticons
+    flags = zeros("I", 512)
+    for byte in alphanumeric:
+        flags[byte] = _WORD | _KEPT
+    for byte in signs:
+        flags[byte] = _KEPT * (social and rules.is_token(byte))
+    for bit, (lasts, followers) in enumerate(reasons, 2):
+        for place in [*lasts, *[256 + byte for byte in followers]]:
+            flags[place] |= 1 << bit
+    return flags
 
 
 class Tokenizer:
@@ -27,8 +50,10 @@ class Tokenizer:
 
     def __init__(self, features: Features) -> None:
         self.cleaner = Cleaner(features)
-        self.social = features.social
-        self.stretches = WordSplitter()
+        self.rules = TokenRules(features)
+        self.flags = _flags(features.social)
+        # The ASCII signs that can start a token. Without `social`, only those of keycaps can.
+        self.first_sign, self.last_sign = b"!~" if features.social else b"#*"
         self.custom = None
         if features.tokenizer is not None:
             self.custom = plugins.resolve(features.tokenizer, "tokenizer")
@@ -43,39 +68,53 @@ class Tokenizer:
         """Replace the contents of `tokens` by those of `text`."""
         if self.custom is not None:
             self._split_custom(text, tokens)
-            return
-        edges = self.stretches.find(tokens, self.cleaner.load(text, tokens))
-        edge = self.stretches.take_plain(tokens, 0)
-        while edge < edges:
-            self._split_stretch(tokens, self.stretches.edges[edge], self.stretches.edges[edge + 1])
-            edge = self.stretches.take_plain(tokens, edge + 2)
+        else:
+            self.cleaner.load(text, tokens)
+            self._split_cleaned(tokens)
 
-    def _split_stretch(self, tokens: Tokens, i: int, end: int) -> None:
-        while i < end:
-            code = tokens.codes[i]
-            if code & characters.ALNUM:
-                i = self._word(tokens, i)
-            elif code & characters.SOLO:
-                i = self._solo(tokens, i)
-            elif self.social and code & characters.SIGN:
-                i = self._sign(tokens, i)
-            else:
-                i += 1
-
-    def _word(self, tokens: Tokens, start: int) -> int:
-        """Add a word or a link. Returns where it ends. An apostrophe before a letter is inside."""
-        key = self.stretches.plain_run(start)
-        end = plain = start + word_splitter.size_of(key)
-        while tokens.codes[end] & (characters.ALNUM | characters.MARK) or (
-            _at(tokens, end) == ord("'") and _is_spaced_letter(tokens.codes[end + 1])
-        ):
-            end += 1
-        if end > plain:
-            key = tokens.key_of(start, end)
-        tokens.add_keyed(key, start, end)
-        if self.social and key in (_HTTP, _HTTPS, _WWW):
-            return self._link(tokens, end, key)
-        return end
+    def _split_cleaned(self, tokens: Tokens) -> None:
+        """By bit masks: a loop over characters would stall at the end of every word."""
+        window, stop = token_arrays.START, tokens.used
+        tokens.reserve(stop, _PADDING)
+        for at in range(0, 64, 16):
+            machine.store_block(tokens.utf8, stop + at, machine.repeated(0))
+        tokens.used += _PADDING
+        count, end = 0, window
+        while window < stop:
+            words = others = (
+                0  # a bit for each ASCII letter or digit, and each other possible start
+            )
+            for at in range(0, 64, 16):
+                block = machine.load_block(tokens.utf8, window + at)
+                letters = machine.between(block | machine.repeated(32), ord("a"), ord("z"))
+                bits = machine.high_bits(letters | machine.between(block, ord("0"), ord("9")))
+                words |= bits << at
+                signs = machine.between(block, self.first_sign, self.last_sign)
+                bits = machine.high_bits(block | signs)
+                others |= bits << at
+            starts = (words & ~(words << 1) | others & ~words) & (hashing.MASK >> (64 - _WINDOW))
+            word_ends = ~words | ~(hashing.MASK >> 1)
+            while starts:
+                start = machine.trailing_zeros(starts)
+                starts &= starts - 1
+                run = machine.trailing_zeros(word_ends >> start)
+                start += window
+                end = start + max(run, 1)
+                last, following = tokens.utf8[end - 1], tokens.utf8[end]
+                flags = self.flags[last]
+                if flags & self.flags[256 + following] or last == following:
+                    tokens.count = count
+                    end = self.rules.read(tokens, start, run)
+                    count = tokens.count
+                    if end - window >= _WINDOW:
+                        break
+                    starts = (starts >> (end - window) | 1) << (end - window)
+                else:  # written even if it is not kept, to spare a branch
+                    tokens.starts[count], tokens.ends[count] = start, end
+                    tokens.kinds[count] = flags & 1
+                    count += flags >> 1 & 1
+            window = max(window + _WINDOW, end)
+        tokens.count = count
 
     def custom_tokens(self, text: str) -> list[object]:
         assert self.custom is not None
@@ -89,114 +128,3 @@ class Tokenizer:
                 raise BadRecord(f"the tokenizer gave a {type(token).__name__}", "tokenizer")
             if token:
                 tokens.add_text(str(token))
-
-    def _solo(self, tokens: Tokens, start: int) -> int:
-        """Add an emoji or an unspaced character with its marks. Returns where it ends."""
-        end, first = start + 1, tokens.codes[start]
-        if characters.FIRST_JAMO <= first & characters.CODE <= characters.LAST_JAMO:
-            while tokens.codes[end] == first:
-                end += 1
-            tokens.add(start, min(end, start + 2))
-            return end
-        if _is_flag(first) and _is_flag(tokens.codes[end]):
-            end += 1
-        while tokens.codes[end] & characters.MARK:
-            if tokens.codes[end] & characters.CODE == characters.JOINER:
-                if tokens.codes[end + 1] & (characters.SOLO | characters.LETTER) != characters.SOLO:
-                    break
-                end += 1
-            end += 1
-        tokens.add(start, end)
-        return end
-
-    def _link(self, tokens: Tokens, start: int, key: int) -> int:
-        """Replace the last token by a link, if one goes on from it at `start`."""
-        if key == _WWW:
-            if _at(tokens, start) != ord(".") or not tokens.codes[start + 1] & characters.ALNUM:
-                return start
-        elif _at(tokens, start) != ord(":") or _at(tokens, start + 1) != ord("/"):
-            return start
-        end = start
-        while tokens.codes[end] & (characters.ALNUM | characters.SIGN | characters.MARK):
-            end += 1
-        tokens.count -= 1
-        tokens.add_text("<link>")
-        return end
-
-    def _sign(self, tokens: Tokens, start: int) -> int:
-        """Add the mention, hashtag, emoticon or sign at `start`. Returns where it ends."""
-        sign = _at(tokens, start)
-        glued = start > 0 and tokens.codes[start - 1] & characters.ALNUM != 0
-        if sign in b"@#" and not glued:
-            end = _name_end(tokens, start + 1, characters.LETTER if sign == ord("#") else 0)
-            if end > start + 1:
-                if sign == ord("@"):
-                    tokens.add_text("<user>")
-                else:
-                    tokens.add(start, end)
-                    if _name_end(tokens, start + 1, 0) < end:
-                        return start + 1  # the characters of an unspaced script are tokens too
-                return _after_possessive(tokens, end)
-        end = self._emoticon(tokens, start)
-        if end > start:
-            return end
-        end = start + 1
-        while tokens.codes[end] == tokens.codes[start]:
-            end += 1
-        if sign in b"!?$%.,:;-()/&*+=#@_" or tokens.codes[start] & characters.CODE in (
-            _POUND,
-            _EURO,
-        ):
-            tokens.add(start, min(end, start + 2))
-        return end
-
-    def _emoticon(self, tokens: Tokens, start: int) -> int:
-        eyes = _at(tokens, start)
-        end = start + 1
-        if eyes in b":;=":
-            end += _at(tokens, end) in b"-'"
-            mouth = _at(tokens, end)
-            if mouth in b")(][|*" or (
-                mouth in b"dDpPoOsS/\\" and not tokens.codes[end + 1] & characters.ALNUM
-            ):
-                tokens.add_marked(eyes, end, end + 1, 0)
-                while _at(tokens, end) == mouth:
-                    end += 1
-                return end
-        elif eyes == ord("<"):
-            end += _at(tokens, end) in b"/\\"  # a broken heart
-            if _at(tokens, end) == ord("3"):
-                tokens.add(start, end + 1)
-                return end + 1
-        elif eyes in b"^->" and _at(tokens, end) == ord("_") and _at(tokens, end + 1) in b"^-<":
-            tokens.add(start, end + 2)
-            return end + 2
-        return start
-
-
-def _at(tokens: Tokens, index: int) -> int:
-    """The character at `index`, and 128 for any that is not ASCII or starts a keycap."""
-    return min(tokens.codes[index] & (characters.CODE | characters.SOLO), 128)
-
-
-def _is_flag(code: int) -> bool:
-    return _FIRST_FLAG <= code & characters.CODE <= _LAST_FLAG
-
-
-def _is_spaced_letter(code: int) -> bool:
-    return code & (characters.LETTER | characters.SOLO) == characters.LETTER
-
-
-def _name_end(tokens: Tokens, end: int, also: int) -> int:
-    """A name has the characters of a word, underscores, and those of the class `also`."""
-    also |= characters.ALNUM | characters.MARK
-    while tokens.codes[end] & also or _at(tokens, end) == ord("_"):
-        end += 1
-    return end
-
-
-def _after_possessive(tokens: Tokens, end: int) -> int:
-    """Past the 's, 'll or the like that ends a name."""
-    if _at(tokens, end) == ord("'") and _is_spaced_letter(tokens.codes[end + 1]):
-        return _name_end(tokens, end + 1, 0)
-    return end

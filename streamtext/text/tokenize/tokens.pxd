@@ -1,40 +1,50 @@
 cimport cython
-cimport streamtext.text.tokenize.characters as characters
-cimport streamtext.text.tokenize.keys as keys
+cimport streamtext.base.hashing as hashing
+cimport streamtext.base.machine as machine
 
-cdef Py_ssize_t _ROOMY
+cdef Py_ssize_t START, SLACK, _ROOMY
+cdef unsigned long long _HIGH_BITS
+cdef int OTHER, WORD, HASHTAG
 
 @cython.final
 cdef class Tokens:
-    cdef unsigned int[::1] codes
-    cdef unsigned long long[::1] keys
-    cdef int[::1] starts, ends
-    cdef Py_ssize_t used, count, code_capacity, capacity
+    cdef unsigned char[::1] utf8
+    cdef int[::1] starts, ends, kinds
+    cdef Py_ssize_t used, count, byte_capacity, capacity
+    cdef bint ascii
 
-    cdef void clear(self, Py_ssize_t length)
-    cdef void reserve_codes(self, Py_ssize_t more)
-    cdef void reserve(self, Py_ssize_t more)
+    cdef int clear(self, Py_ssize_t length) except -1
+    cdef int reserve(self, Py_ssize_t tokens, Py_ssize_t size) except -1
 
-    @cython.locals(key="unsigned long long", seen="unsigned int", i=Py_ssize_t)
-    cdef unsigned long long key_of(self, Py_ssize_t start, Py_ssize_t end) noexcept
+    @cython.locals(size=int, i=int)
+    cdef Py_ssize_t put(self, Py_ssize_t at, unsigned int point) noexcept
 
-    @cython.locals(value="unsigned long long", i=Py_ssize_t)
-    cdef unsigned long long hash_of(self, Py_ssize_t start, Py_ssize_t end, unsigned long long seed) noexcept
+    @cython.locals(lead="unsigned int", _=Py_ssize_t)
+    cdef Py_ssize_t after(self, Py_ssize_t at, Py_ssize_t characters) noexcept
 
-    cdef int add(self, Py_ssize_t start, Py_ssize_t end) except -1
-    cdef inline int add_keyed(self, unsigned long long key, Py_ssize_t start, Py_ssize_t end) except -1
+    @cython.locals(point="unsigned int", end=Py_ssize_t, i=Py_ssize_t)
+    cdef unsigned int point(self, Py_ssize_t at) noexcept
 
-    @cython.locals(first=Py_ssize_t, at=Py_ssize_t, i=Py_ssize_t)
+    @cython.locals(length=Py_ssize_t, at=Py_ssize_t)
+    cdef Py_ssize_t length(self, Py_ssize_t start, Py_ssize_t end) noexcept
+
+    cdef int add(self, Py_ssize_t start, Py_ssize_t end, int kind) except -1
+
+    @cython.locals(first=Py_ssize_t, at=Py_ssize_t)
     cdef int add_marked(self, unsigned int before, Py_ssize_t start, Py_ssize_t end, unsigned int after) except -1
 
-    @cython.locals(start=Py_ssize_t, at=Py_ssize_t, character=Py_UCS4, point="unsigned int")
+    @cython.locals(start=Py_ssize_t, character=Py_UCS4, point="unsigned int", kind=int)
     cdef int add_text(self, str token, bint split=*) except -1
 
-    @cython.locals(i=Py_ssize_t)
     cdef str text(self, Py_ssize_t index)
-
     cdef list texts(self, Py_ssize_t count)
-    cdef int move(self, Py_ssize_t source, Py_ssize_t target) except -1
+    cdef int move(self, Py_ssize_t source, Py_ssize_t target) noexcept
 
-    @cython.locals(total="unsigned long long", spelled="unsigned long long", odd="unsigned long long", key="unsigned long long", i=Py_ssize_t)
-    cdef unsigned long long fingerprint(self, Py_ssize_t count) noexcept
+    @cython.locals(
+        total="unsigned long long", odd="unsigned long long", mask="unsigned long long",
+        key="unsigned long long", i=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t,
+    )
+    cdef unsigned long long fingerprint(self, Py_ssize_t first, Py_ssize_t stop) noexcept
+
+    @cython.locals(value="unsigned long long", at=Py_ssize_t)
+    cdef unsigned long long _hash_characters(self, Py_ssize_t start, Py_ssize_t end) noexcept

@@ -1,137 +1,151 @@
-"""The tokens of one text, as spans of a character array and a 64-bit key each."""
+"""The tokens of one text, as spans of an array of UTF-8. No `str` is made for any."""
 
+from streamtext.base import hashing, machine
 from streamtext.base.buffers import resized, zeros
-from streamtext.text.tokenize import characters, keys
 
-_ROOMY = 1 << 16
+START = 16  # where the text starts; zeros come before it, so that looking back needs no test
+SLACK = 160  # bytes past those in use that may be read and written: a prefix, in whole blocks
+OTHER, WORD, HASHTAG = range(3)  # the kinds of token; a hashtag's name is a word
+_HIGH_BITS = 0x8080808080808080
+_ROOMY = 1 << 18
 
 
 class Tokens:
-    """Reused from text to text. `codes` holds the text, then the spelling of derived tokens."""
+    """Reused from text to text. `utf8` holds the text, then the spelling of other tokens."""
 
     def __init__(self) -> None:
-        self.used = self.count = self.code_capacity = self.capacity = 0
-        self.codes = zeros("I", 0)
-        self.keys = zeros("Q", 0)
+        self.used = self.count = self.byte_capacity = self.capacity = 0
+        self.ascii = True  # every character is one byte
+        self.utf8 = zeros("B", START)
         self.starts = zeros("i", 0)
         self.ends = zeros("i", 0)
+        self.kinds = zeros("i", 0)
 
     def clear(self, length: int) -> None:
         """Forget the last text, and make room for one of `length` characters."""
-        self.used = self.count = 0
-        if self.code_capacity > _ROOMY + 16 * length:
-            self.code_capacity = self.capacity = 0  # give back what one huge text took
-        if length + keys.PADDING > self.code_capacity or length >= self.capacity:
-            self.reserve_codes(length + keys.PADDING)
-            self.reserve(length + 1)
+        self.used, self.count, self.ascii = START, 0, True
+        if self.byte_capacity > _ROOMY + 64 * length:
+            self.byte_capacity = self.capacity = 0  # give back what one huge text took
+        self.reserve(1, 4 * length)
 
-    def reserve_codes(self, more: int) -> None:
-        if self.used + more > self.code_capacity:
-            self.codes = resized(self.codes, 2 * (self.used + more), self.used)
-            self.code_capacity = 2 * (self.used + more)
+    def reserve(self, tokens: int, size: int) -> None:
+        """Make room for so many more tokens and bytes."""
+        if self.used + size > self.byte_capacity:
+            self.utf8 = resized(self.utf8, 2 * (self.used + size) + SLACK, self.used)
+            self.byte_capacity = 2 * (self.used + size)
+        if self.count + tokens > self.capacity:
+            self.starts = resized(self.starts, 2 * (self.count + tokens), self.count)
+            self.ends = resized(self.ends, 2 * (self.count + tokens), self.count)
+            self.kinds = resized(self.kinds, 2 * (self.count + tokens), self.count)
+            self.capacity = 2 * (self.count + tokens)
 
-    def reserve(self, more: int) -> None:
-        if self.count + more > self.capacity:
-            self.keys = resized(self.keys, 2 * (self.count + more), self.count)
-            self.starts = resized(self.starts, 2 * (self.count + more), self.count)
-            self.ends = resized(self.ends, 2 * (self.count + more), self.count)
-            self.capacity = 2 * (self.count + more)
+    def put(self, at: int, point: int) -> int:
+        """Write a character. Returns where it ends."""
+        if point < 0x80:
+            self.utf8[at] = point
+            return at + 1
+        self.ascii = False
+        size = 2 + (point >= 0x800) + (point >= 0x10000)
+        for i in range(size - 1, 0, -1):
+            self.utf8[at + i] = 0x80 | (point & 63)
+            point >>= 6
+        self.utf8[at] = (0xF00 >> size) & 0xF0 | point
+        return at + size
 
-    def key_of(self, start: int, end: int) -> int:
-        if end - start <= keys.SHORT:
-            key = seen = 0
-            for i in range(end - 1, start - 1, -1):
-                key = (key << 8) | (self.codes[i] & 127)
-                seen |= self.codes[i]
-            if not seen & characters.WIDE:
-                return key
-            if end - start == 1:
-                return keys.SINGLE | (seen & characters.CODE)
-        elif end - start <= keys.MOST_LETTERS:
-            key = 0
-            for i in range(end - 1, start - 1, -1):
-                if not ord("a") <= self.codes[i] & characters.CODE <= ord("z"):
-                    break
-                key = (key << 5) | (self.codes[i] & 31)
-            else:
-                return keys.LETTERS | key
-        return keys.LONG | (self.hash_of(start, end, keys.SEED) >> 35 << 32)
+    def after(self, at: int, characters: int) -> int:
+        """Where so many characters from `at` end."""
+        for _ in range(characters):
+            lead = self.utf8[at]
+            at += 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+        return at
 
-    def hash_of(self, start: int, end: int, seed: int) -> int:
-        value = seed
-        for i in range(start, end):
-            value = ((value ^ (self.codes[i] & characters.CODE)) * keys.STIR) & keys.MASK
-            value ^= value >> 32
-        return value
+    def point(self, at: int) -> int:
+        """The code point of the character at `at`."""
+        point: int = self.utf8[at]
+        if point >= 0x80:
+            end = self.after(at, 1)
+            point &= 127 >> (end - at)
+            for i in range(at + 1, end):
+                point = point << 6 | self.utf8[i] & 63
+        return point
 
-    def add(self, start: int, end: int) -> int:
-        """Add the token that `codes[start:end]` spells. Returns its index, as all adders do."""
-        return self.add_keyed(self.key_of(start, end), start, end)
+    def length(self, start: int, end: int) -> int:
+        """Of a span, in characters."""
+        length = 0
+        for at in range(start, end):
+            length += self.utf8[at] >> 6 != 2
+        return length
 
-    def add_keyed(self, key: int, start: int, end: int) -> int:
+    def add(self, start: int, end: int, kind: int) -> int:
+        """Add the token that a span spells. Returns its index, as all adders do."""
         if self.count == self.capacity:
-            self.reserve(1)
-        self.keys[self.count] = key
+            self.reserve(1, 0)
         self.starts[self.count] = start
         self.ends[self.count] = end
+        self.kinds[self.count] = kind
         self.count += 1
         return self.count - 1
 
     def add_marked(self, before: int, start: int, end: int, after: int) -> int:
         """Add a span with an ASCII character before it, after it or both; 0 stands for none."""
-        if self.used + end - start + 2 > self.code_capacity:
-            self.reserve_codes(end - start + 2)
+        self.reserve(1, end - start + 2)
         first = at = self.used
-        self.codes[at] = before
+        self.utf8[at] = before
         at += before != 0
-        for i in range(start, end):
-            self.codes[at] = self.codes[i]
-            at += 1
-        self.codes[at] = after
+        machine.copy(self.utf8, at, self.utf8, start, end - start)
+        at += end - start
+        self.utf8[at] = after
         self.used = at + (after != 0)
-        return self.add(first, self.used)
+        return self.add(first, self.used, OTHER)
 
     def add_text(self, token: str, split: bool = False) -> int:
         """Add a token as it is spelled; with `split`, one for each part between spaces."""
-        self.reserve_codes(len(token))
-        start = at = self.used
+        self.reserve(1, 4 * len(token))
+        start = self.used
         for character in token:
             point = ord(character)
             if point == 32 and split:
-                self.add(start, at)
-                start = at
+                self.add(start, self.used, OTHER)
+                start = self.used
                 continue
             if point == 32:
                 point = 0x2423  # a space in a feature's name joins an n-gram
             elif point == 0 or 0xD800 <= point <= 0xDFFF:
                 point = 0xFFFD
-            self.codes[at] = point | characters.ALNUM
-            at += 1
-        self.used = at
-        return self.add(start, at)
+            self.used = self.put(self.used, point)
+        kind = HASHTAG if self.utf8[start] == ord("#") and len(token) > 2 else WORD
+        return self.add(start, self.used, OTHER if self.utf8[start] == ord("<") else kind)
 
     def text(self, index: int) -> str:
-        letters = []
-        for i in range(self.starts[index], self.ends[index]):
-            letters.append(chr(self.codes[i] & characters.CODE))
-        return "".join(letters)
+        return machine.decoded(self.utf8, self.starts[index], self.ends[index])
 
     def texts(self, count: int) -> list[str]:
         return [self.text(index) for index in range(count)]
 
     def move(self, source: int, target: int) -> int:
-        self.keys[target] = self.keys[source]
         self.starts[target] = self.starts[source]
         self.ends[target] = self.ends[source]
+        self.kinds[target] = self.kinds[source]
         return target
 
-    def fingerprint(self, count: int) -> int:
-        """A hash of the first `count` tokens in their order that is the same in every process."""
-        total, spelled, odd = 0, keys.LETTERS, keys.STIR
-        for i in range(count):
-            key = self.keys[i]
-            if key >= spelled:
-                key = self.hash_of(self.starts[i], self.ends[i], 0)
-            key = (key * odd) & keys.MASK
-            total = 9 * total + (key ^ (key >> 32)) & keys.MASK
+    def fingerprint(self, first: int, stop: int) -> int:
+        """A hash of a range of tokens in their order. Snapshots hold these, so it cannot change."""
+        total, odd, mask = 0, hashing.ODD, hashing.MASK
+        for i in range(first, stop):
+            start, end = self.starts[i], self.ends[i]
+            key = machine.load_eight(self.utf8, end - 8) >> (8 * (start - end) & 63)
+            if end - start > 8 or key & _HIGH_BITS:
+                key = self._hash_characters(start, end)
+            key = (key * odd) & mask
+            total = 9 * total + (key ^ (key >> 32)) & mask
         return total
+
+    def _hash_characters(self, start: int, end: int) -> int:
+        if self.after(start, 1) == end:
+            return hashing.MASK - (hashing.MASK >> 1) + self.point(start)
+        value = 0
+        for at in range(start, end):
+            if self.utf8[at] >> 6 != 2:
+                value = ((value ^ self.point(at)) * hashing.ODD) & hashing.MASK
+                value ^= value >> 32
+        return value

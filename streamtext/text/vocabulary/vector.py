@@ -4,7 +4,15 @@ from streamtext.base.buffers import zeros
 
 _GOLDEN = 0x9E3779B9
 _STAMP = 1 << 32
-_LEAST_SLOTS = 2048  # so many that a short text's ids seldom meet
+_LEAST_SLOTS = 2048
+_CACHED_SLOTS = 1 << 14  # up to so many, `seen` is kept nearly empty, so that ids seldom meet
+
+
+def _slots_for(size: int) -> int:
+    slots = _LEAST_SLOTS
+    while slots < max(2 * size, min(32 * size, _CACHED_SLOTS)):
+        slots *= 2
+    return slots
 
 
 class Vector:
@@ -15,7 +23,7 @@ class Vector:
         self.length = 0  # tokens in the text, known or not
         self.first_new = 0  # ids from here up entered the vocabulary with this text
         self.unknown = 0  # features left out because the vocabulary lacks them
-        self.guessed_among = 0  # how many features the vocabulary had when it guessed `ids`
+        self.singles = 0  # how many of the features come before the n-grams
         self.unit = True  # every value is 1, also beyond `size`; clear it before writing another
         self.stamp = 0  # above an id in `seen`: which call of `make_distinct` put it there
         self.reserved = 0
@@ -23,12 +31,12 @@ class Vector:
 
     def reserve(self, size: int) -> None:
         """Make room for `size` features, each with the value 1. The contents are lost."""
-        if size > self.capacity or self.capacity > 65536 + 16 * size:
+        if size >= self.capacity or self.capacity > 65536 + 16 * size:
             capacity = 2 * size + 64
             self.ids = zeros("i", capacity)
             self.values = zeros("d", capacity)
-            self.seen = zeros("Q", 8 * capacity + _LEAST_SLOTS)
-            self.hashes = zeros("I", capacity)  # these two are room to work in
+            self.seen = zeros("Q", _slots_for(capacity))
+            self.hashes = zeros("Q", capacity)  # these two are room to work in
             self.spare = zeros("I", len(self.seen))
             self.capacity = self.reserved = capacity
             self.unit = False
@@ -48,44 +56,47 @@ class Vector:
         for i in range(self.size):
             feature = self.ids[i]
             self.ids[kept] = feature
+            self.spare[i] = kept
             if valued:
                 self.values[kept] = self.values[i]
             kept += feature >= 0
-        self.unknown += self.size - kept
-        self.size = kept
+        self._shorten(kept)
 
-    def make_distinct(self, add: bool) -> int:
-        """Keep the first occurrence of each id; with `add`, the others' values go to it."""
-        mask = _LEAST_SLOTS - 1
-        while mask < 4 * self.size:
-            mask = 2 * mask + 1
+    def _shorten(self, kept: int) -> None:
+        """`spare` says, for each old place, how many features were kept before it."""
+        self.spare[self.size] = kept
+        self.size, self.singles = kept, self.spare[min(self.singles, self.size)]
+
+    def make_distinct(self, add: bool) -> None:
+        """Keep the first occurrence of each id but -1; with `add`, the others' values go to it."""
+        if add or not self.unit:
+            self.drop_unknown()
         if self.stamp >> 63:
             self.seen, self.stamp = zeros("Q", len(self.seen)), 0
         self.stamp = stamp = self.stamp + _STAMP
-        size, kept, golden = self.size, 0, _GOLDEN
+        size, kept, golden, mask = self.size, 0, _GOLDEN, _slots_for(self.size) - 1
         ids = 0xFFFFFFFF  # spelled out, so that the compiler makes one test of the two below
+        self.seen[0] = stamp  # ids are entered plus 1, so -1 has been seen
         for i in range(size):
-            feature = self.ids[i]
-            slot = (feature * golden >> 24) & mask
-            gap = self.seen[slot] ^ (stamp | feature)
+            entry = self.ids[i] + 1
+            slot = (entry * golden >> 18) & mask
+            gap = self.seen[slot] ^ (stamp | entry)
             while 0 < gap <= ids:  # another id of this text has the slot
                 slot = (slot + 1) & mask
-                gap = self.seen[slot] ^ (stamp | feature)
-            self.seen[slot] = stamp | feature
-            self.hashes[i] = slot
-            self.ids[kept] = feature
+                gap = self.seen[slot] ^ (stamp | entry)
+            self.seen[slot] = stamp | entry
+            self.hashes[i], self.spare[i], self.ids[kept] = slot, kept, entry - 1
             kept += gap != 0
-        self.size = kept
+        self._shorten(kept)
         if kept < size and (add or not self.unit):
             self._gather_values(size, add)
-        return kept
 
     def _gather_values(self, size: int, add: bool) -> None:
         """Move the `size` values as `make_distinct` has moved their ids."""
         kept = 0
         for i in range(size):
             slot = self.hashes[i]
-            if kept < self.size and self.seen[slot] == self.stamp | self.ids[kept]:
+            if kept < self.size and self.seen[slot] == self.stamp | (self.ids[kept] + 1):
                 self.values[kept] = self.values[i]
                 self.spare[slot] = kept
                 kept += 1

@@ -1,55 +1,87 @@
-"""The exact map between features and ids: an open-addressing table that keeps the spelling.
+"""The map between features and ids. A feature is found by its 64-bit hash, in one cache line.
 
 Ids count up from 0 in order of first appearance, whatever the hash seed. An n-gram is a pair of
 the shorter n-gram and its last token, so its parts always have smaller ids than it has.
+
+The index has buckets of eight slots, which fill in order. A bucket holds the high halves of its
+hashes, and then an entry for each: the id plus 1 under `mask`, and more of the hash above it. With
+the bits that chose the bucket, 61 bits of a hash are compared, and no spelling is.
 """
+
+import os
 
 from streamtext.base import buffers, machine
 from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
 from streamtext.errors import BadRecord
-from streamtext.text.tokenize import keys
 from streamtext.text.tokenize.tokens import Tokens
 from streamtext.text.vocabulary.spelling import Spelling
 from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vector import Vector
 
+_PAIR = 1 << 63  # in a pair's key, above its parts' ids; a token's key is that of its spelling
 _ID_MASK = (1 << 30) - 1
+_LOW_HALF = (1 << 32) - 1
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
-_TAGGED = 1 << 31  # in every hash, so that a slot in use is never 0
-_HASH_MASK = (1 << 32) - 1
 _PREFETCHED_COLUMNS = 32
 _AHEAD = 1024  # rows made ready at a time
-_OWN_BYTES = 8 + 16 + 5  # for each feature: its key, up to four slots, and five bytes to prune it
+_OWN_BYTES = 8 + 22  # for each feature: its key, and its most of the index at the cap
+
+# Text comes from strangers, who must not be able to aim collisions.
+_HEAD_SEED, _TAIL_SEED, _FIRST_SEED, _SECOND_SEED = memoryview(os.urandom(32)).cast("Q")
+_MASKS = memoryview(bytearray(b"\xff" * 16 + bytes(16)))  # of any size, by the offset
 
 
-def _hash(key: int) -> int:
-    """Of a single token."""
-    mask, odd = 0xFFFFFFFFFFFFFFFF, 0x9E3779B97F4A7C15  # spelled out, to be constants when compiled
-    key = ((key ^ keys.SEED) * odd) & mask
-    return ((((key ^ (key >> 32)) * odd) & mask) >> 32) | _TAGGED
+def _hash(utf8: Buffer, start: int, end: int) -> int:
+    """Of a token. None has a zero byte, so its size need not be hashed."""
+    seed = _HEAD_SEED
+    while end - start > 16:
+        head, tail = machine.load_eight(utf8, start), machine.load_eight(utf8, start + 8)
+        seed = machine.folded_product(head ^ seed, tail ^ _TAIL_SEED)
+        start += 16
+    head = machine.load_eight(utf8, start) & machine.load_eight(_MASKS, 16 - (end - start))
+    tail = machine.load_eight(utf8, start + 8) & machine.load_eight(_MASKS, 24 - (end - start))
+    return machine.folded_product(head ^ seed, tail ^ _TAIL_SEED)
 
 
-def _joined(first: int, second: int) -> int:
-    """A pair's hash comes from its parts' hashes, so it need not wait for their ids."""
-    return ((5 * first + second) & _HASH_MASK) | _TAGGED
+def _token_hash(tokens: Tokens, index: int) -> int:
+    return _hash(tokens.utf8, tokens.starts[index], tokens.ends[index])
 
 
-def _pair(first: int, second: int) -> int:
-    return keys.PAIR | (first << 30) | second
+def _pair_hash(first: int, second: int) -> int:
+    """It comes from the parts' hashes, so it need not wait for their ids."""
+    return machine.folded_product(first ^ _FIRST_SEED, second ^ _SECOND_SEED)
 
 
-def _is_long(key: int) -> bool:
-    return key >> 61 == keys.LONG >> 61
+def _pair_key(first: int, second: int) -> int:
+    return _PAIR | (first << 30) | second
 
 
-def _unplaced(key: int) -> int:
-    """A kept key as its token has it, without the place of its spelling."""
-    return key & ~keys.PLACE if _is_long(key) else key
+def _bucket(hashed: int, mask: int) -> int:
+    return 2 * (hashed & (mask - 7))
+
+
+def _slot(slots: Buffer, mask: int, hashed: int) -> int:
+    """The place of a hash's entry, or else of an empty one in the bucket where it belongs."""
+    bucket = _bucket(hashed, mask)
+    while True:
+        found = machine.equal_among_eight(slots, bucket, hashed >> 32)
+        slot = bucket + 8 + machine.trailing_zeros(found | 128)
+        differs = (slots[slot] ^ hashed) & (_LOW_HALF - mask) | (found == 0)
+        if not min(differs, slots[slot]):  # one test, since equal or empty cannot be predicted
+            return slot
+        bucket = (bucket + 16) & (2 * mask)
+
+
+def _fill(slots: Buffer, mask: int, slot: int, hashed: int, feature: int) -> None:
+    """Take the first empty place in the bucket of `slot`."""
+    slot = (slot & ~7) + machine.trailing_zeros(machine.equal_among_eight(slots, slot & ~7, 0))
+    slots[slot - 8] = hashed >> 32
+    slots[slot] = hashed & (_LOW_HALF - mask) | (feature + 1)
 
 
 class Vocabulary:
-    """A slot holds an id under `mask` and more bits of the hash above, to spare a key's fetch."""
+    """A look-up has three steps, so that a batch can do other work while memory is fetched."""
 
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes  # only shapes growth; whoever owns the vocabulary prunes it
@@ -61,7 +93,8 @@ class Vocabulary:
         self.extra_bytes = 0  # that the tables' owners keep for features outside the tables
         self.renumberings = 0
         self.measure()
-        self._index(2048)
+        self.slot_count = 1024
+        self.build_index()
 
     def attach(self, table: Table) -> None:
         """Keep `table` at one row for each feature from now on."""
@@ -83,150 +116,122 @@ class Vocabulary:
         """How many features can be added before arrays are moved or the cap is reached."""
         return min(
             self.capacity - self.size,
-            self.mask // 2 - self.size,
+            self._index_room() - self.size,
             (self.max_bytes - self.bytes_used()) // self.row_bytes,
         )
 
     def hash_all(self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector) -> None:
-        """Step 1 of a look-up: hash the tokens and the first `sequence`'s n-grams."""
+        """Step 1: hash the tokens and the first `sequence`'s n-grams, and prefetch their slots."""
+        vector.reserve(tokens.count + sequence * (ngrams - 1))
         size, mask = tokens.count, self.mask
         for i in range(size):
-            vector.hashes[i] = hashed = _hash(tokens.keys[i])
-            machine.prefetch(self.slots, hashed & mask)
-        firsts = 0
+            vector.hashes[i] = hashed = _token_hash(tokens, i)
+            machine.prefetch_int(self.slots, _bucket(hashed, mask))
+        vector.singles, firsts = size, 0
         for order in range(1, min(ngrams, sequence)):
             for i in range(sequence - order):
-                hashed = _joined(vector.hashes[firsts + i], vector.hashes[order + i])
+                hashed = _pair_hash(vector.hashes[firsts + i], vector.hashes[order + i])
                 vector.hashes[size + i] = hashed
-                machine.prefetch(self.slots, hashed & mask)
+                machine.prefetch_int(self.slots, _bucket(hashed, mask))
             firsts = size
             size += sequence - order
         vector.size = size
 
-    def guess(self, vector: Vector, start: int, stop: int) -> None:
-        """Step 2: for each hash, the id in one of its first two slots whose tag agrees, else any.
-
-        Guesses may be settled after features were added, but not after they were renumbered.
-        """
-        mask, last = self.mask, max(self.size - 1, 0)
+    def find_all(self, vector: Vector, start: int) -> None:
+        """Step 2: give the hashes from `start` on their ids or -1, and prefetch their rows."""
+        mask, unknown, stop = self.mask, 0, vector.size
         for i in range(start, stop):
-            hashed = vector.hashes[i]
-            tag = hashed & ~mask  # cancels in the entry that has it, which is then the least
-            after = self.slots[(hashed + 1) & mask]
-            vector.ids[i] = feature = min(self.slots[hashed & mask] ^ tag, after ^ tag, last)
-            machine.prefetch(self.keys, feature)
+            feature = (self.slots[_slot(self.slots, mask, vector.hashes[i])] & mask) - 1
+            vector.ids[i] = feature
+            vector.spare[unknown] = i
+            unknown += feature < 0
+        vector.unknown, vector.spare[unknown] = unknown, stop
         for table in self.tables:
             # Kernels read past a short row's end, and a row may start anywhere in a cache line.
-            last = min(max(table.width, 4), _PREFETCHED_COLUMNS) - 1
-            for column in range(0, last + 8 if table.stride > 2 else 1, 8):
-                column = min(column, last)
+            last = min(max(table.width, 4), _PREFETCHED_COLUMNS) - 1 if table.stride > 2 else 0
+            for i in range(start, stop):
+                machine.prefetch_double(table.cells, vector.ids[i] * table.stride)
+                machine.prefetch_double(table.cells, vector.ids[i] * table.stride + last)
+            for column in range(8, last, 8):
                 for i in range(start, stop):
-                    machine.prefetch(table.cells, vector.ids[i] * table.stride + column)
-        vector.guessed_among = self.size
+                    machine.prefetch_double(table.cells, vector.ids[i] * table.stride + column)
 
-    def settle(
-        self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector, grow: bool
-    ) -> None:
-        """Step 3: check the guesses. An unknown feature's id is -1. To `grow`, first `reserve`."""
-        self._settle_tokens(tokens, vector, grow)
-        firsts = 0
+    def add_unknown(self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector) -> None:
+        """Step 3, after `reserve`: add what step 2 did not find, unless it has come since."""
+        done = 0
+        while (i := vector.spare[done]) < tokens.count:
+            vector.ids[i] = self._token_id(tokens, i, vector.hashes[i], True)
+            done += 1
+        firsts, start = 0, tokens.count
         for order in range(1, min(ngrams, sequence)):
-            firsts = self._settle_pairs(vector, firsts, order, sequence - order, grow)
+            done = self._add_pairs(vector, done, firsts, order, start, start + sequence - order)
+            firsts, start = start, start + sequence - order
+        vector.unknown = 0
+
+    def _add_pairs(
+        self, vector: Vector, done: int, firsts: int, seconds: int, start: int, stop: int
+    ) -> int:
+        """Go on through the unknown, from `done`, while they are pairs from `start` to `stop`."""
+        while (i := vector.spare[done]) < stop:
+            first, second = vector.ids[firsts + i - start], vector.ids[seconds + i - start]
+            vector.ids[i] = self._pair_id(first, second, vector.hashes[i], True)
+            done += 1
+        return done
 
     def look_up_pairs(
         self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
     ) -> None:
         """Append the pairs of two runs of `vector`, which start at `firsts` and `seconds`."""
+        start = vector.size
         for i in range(count):
-            first, second = max(vector.ids[firsts + i], 0), max(vector.ids[seconds + i], 0)
-            vector.hashes[vector.size + i] = _joined(self._hash_of(first), self._hash_of(second))
-        self.guess(vector, vector.size, vector.size + count)
-        self._settle_pairs(vector, firsts, seconds, count, grow)
-
-    def _hash_of(self, feature: int) -> int:
-        if self.keys[feature] >= keys.PAIR:
-            return _joined(self._hash_of(self.first(feature)), self._hash_of(self.second(feature)))
-        return _hash(_unplaced(self.keys[feature]))
-
-    def _is_crowded(self, hashed: int) -> int:
-        """Whether a feature could lie beyond the two slots that a guess has read."""
-        return (self.slots[hashed & self.mask] & self.slots[(hashed + 1) & self.mask]) >> 31  # type: ignore[no-any-return]
-
-    def _settle_tokens(self, tokens: Tokens, vector: Vector, grow: bool) -> None:
-        """Check the guesses, and probe for the tokens whose guess was wrong."""
-        vector.size = tokens.count
-        wrong, unsure, lowest_long = 0, grow | (vector.guessed_among != self.size), keys.LONG
-        for i in range(tokens.count):  # without branches, which could not be predicted
-            key = tokens.keys[i]
-            missed = (self.keys[vector.ids[i]] != key) | (key >= lowest_long)
-            vector.ids[i] |= -missed
-            vector.spare[wrong] = i
-            wrong += missed & (unsure | (key >= lowest_long) | self._is_crowded(vector.hashes[i]))
-        for at in range(wrong):
-            i = vector.spare[at]
-            vector.ids[i] = self._probe(tokens.keys[i], vector.hashes[i], tokens, i, grow)
-
-    def _settle_pairs(
-        self, vector: Vector, firsts: int, seconds: int, count: int, grow: bool
-    ) -> int:
-        """The same for the next `count` guesses, which are of pairs. Returns where they start."""
-        base = vector.size
-        vector.size += count
-        wrong, unsure = 0, grow | (vector.guessed_among != self.size)
-        for i in range(count):
-            key = _pair(vector.ids[firsts + i], vector.ids[seconds + i])
-            missed = self.keys[vector.ids[base + i]] != key
-            vector.ids[base + i] |= -missed
-            vector.spare[wrong] = i
-            wrong += missed & (unsure | self._is_crowded(vector.hashes[base + i]))
-        for at in range(wrong):
-            i = vector.spare[at]
-            first, second, feature = vector.ids[firsts + i], vector.ids[seconds + i], -1
+            first, second, hashed = vector.ids[firsts + i], vector.ids[seconds + i], 0
             if first | second >= 0:
-                key = _pair(first, second)
-                feature = self._probe(key, vector.hashes[base + i], self.scratch, 0, grow)
-            vector.ids[base + i] = feature
-        return base
+                hashed = _pair_hash(self._hash_of(first), self._hash_of(second))
+            vector.hashes[start + i] = hashed
+            machine.prefetch_int(self.slots, _bucket(hashed, self.mask))
+        vector.size += count
+        self.find_all(vector, start)
+        if grow:
+            self._add_pairs(vector, 0, firsts, seconds, start, vector.size)
 
     def find(self, tokens: Tokens, index: int, grow: bool) -> int:
         """The id of one token, or -1."""
-        return self._probe(tokens.keys[index], _hash(tokens.keys[index]), tokens, index, grow)
+        return self._token_id(tokens, index, _token_hash(tokens, index), grow)
 
-    def _probe(self, key: int, hashed: int, tokens: Tokens, index: int, grow: bool) -> int:
-        """The id of `key`, which token `index` spells if it is LONG; -1 if it has none."""
-        slot = hashed & self.mask
-        tag = hashed & ~self.mask
-        entry = self.slots[slot]
-        while entry:
-            if entry & ~self.mask == tag:
-                feature: int = entry & self.mask
-                if _unplaced(self.keys[feature]) == key and (
-                    not _is_long(key)
-                    or self.spelling.matches(self.keys[feature] & keys.PLACE, tokens, index)
-                ):
-                    return feature
-            slot = (slot + 1) & self.mask
-            entry = self.slots[slot]
-        if not grow:
-            return -1
-        feature = self.size
-        self.keys[feature] = key
-        if _is_long(key):
-            self.keys[feature] |= self.spelling.add(tokens, index)
+    def _token_id(self, tokens: Tokens, index: int, hashed: int, grow: bool) -> int:
+        slot = _slot(self.slots, self.mask, hashed)
+        if grow and not self.slots[slot]:
+            return self._add(slot, hashed, self.spelling.add(tokens, index))
+        return (self.slots[slot] & self.mask) - 1  # type: ignore[no-any-return]
+
+    def _pair_id(self, first: int, second: int, hashed: int, grow: bool) -> int:
+        slot = _slot(self.slots, self.mask, hashed)
+        if grow and not self.slots[slot] and first | second >= 0:
+            return self._add(slot, hashed, _pair_key(first, second))
+        return (self.slots[slot] & self.mask) - 1  # type: ignore[no-any-return]
+
+    def _add(self, slot: int, hashed: int, key: int) -> int:
+        self.keys[self.size] = key
+        _fill(self.slots, self.mask, slot, hashed, self.size)
         self.size += 1
-        self.slots[slot] = tag | feature
-        return feature
+        return self.size - 1
 
-    def reserve(self, features: int, letters: int) -> int:
-        """Make room for so many new features, spelled with so many characters in all."""
-        letters = self.spelling.used + 3 * letters + features
+    def _hash_of(self, feature: int) -> int:
+        key = self.keys[feature]
+        if key >= _PAIR:
+            return _pair_hash(self._hash_of((key >> 30) & _ID_MASK), self._hash_of(key & _ID_MASK))
+        return _hash(self.spelling.utf8, key & _LOW_HALF, key >> 32)
+
+    def reserve(self, features: int, size: int) -> int:
+        """Make room for so many new features, spelled with so many bytes in all."""
+        size += self.spelling.used
         features += self.size
-        if features > self.ready or letters > self.spelling.capacity:
-            self._grow(features, letters)
+        if features > self.ready or size > self.spelling.capacity:
+            self._grow(features, size)
         return 0
 
-    def _grow(self, features: int, letters: int) -> None:
-        if features > _MAX_FEATURES or letters > _MAX_SPELLING:
+    def _grow(self, features: int, size: int) -> None:
+        if features > _MAX_FEATURES or size > _MAX_SPELLING:
             raise BadRecord("the vocabulary can hold no more; lower max_bytes", "too_long")
         if features > self.capacity:
             # Unwritten pages are free, so grow in long strides, and the last time well under
@@ -239,56 +244,62 @@ class Vocabulary:
                 table.reserve(capacity, self.size)
             self.keys = resized(self.keys, capacity, self.size)
             self.capacity = capacity
-        self.spelling.reserve(letters)
-        if 2 * features > self.mask:
-            slots = self.mask + 1
-            while 2 * features >= slots:
-                slots *= 4 if slots < min(1 << 21, self.max_bytes >> 8) else 2
-            self._index(slots)
-        self.ready = min(features + _AHEAD, self.capacity, self.mask // 2)
+        self.spelling.reserve(size)
+        while features > self._index_room():
+            self.slot_count *= 4 if self.slot_count < min(1 << 20, self.max_bytes >> 9) else 2
+        if self.slot_count > self.mask + 1:
+            self.build_index()
+        self.ready = min(features + _AHEAD, self.capacity, self._index_room())
         for table in self.tables:
             table.prepare(self.size, min(self.ready, self.size + 2 * _AHEAD))
 
-    def _index(self, slots: int) -> None:
-        self.slots = zeros("I", slots, True)
-        self.mask = mask = slots - 1
-        hashes = zeros("I", 64)
+    def _index_room(self) -> int:
+        """How many features the slots take. Half full is faster, but too large near the cap."""
+        return self.slot_count // 4 * (2 if 3 * self.bytes_used() < 2 * self.max_bytes else 3)
+
+    def _clear_index(self, slots: int) -> None:
+        self.slots = zeros("I", 2 * slots, True)
+        self.mask = slots - 1
+
+    def build_index(self) -> None:
+        self._clear_index(8)  # the old and the new need not exist together
+        self._clear_index(self.slot_count)
+        mask, hashes = self.mask, zeros("Q", 64)
         for start in range(0, self.size, 64):
             count = min(64, self.size - start)
             for i in range(count):
                 hashes[i] = self._hash_of(start + i)
-                machine.prefetch(self.slots, hashes[i] & mask)
+                machine.prefetch_int(self.slots, _bucket(hashes[i], mask))
             for i in range(count):
-                slot = hashes[i] & mask
-                while self.slots[slot]:
-                    slot = (slot + 1) & mask
-                self.slots[slot] = (hashes[i] & ~mask) | (start + i)
+                _fill(self.slots, mask, _slot(self.slots, mask, hashes[i]), hashes[i], start + i)
             if (start + 63) & buffers.YIELD_MASK == buffers.YIELD_MASK:
                 yield_gil()
 
     def first(self, feature: int) -> int:
         """The first part of a pair; -1 for a single token."""
-        if self.keys[feature] < keys.PAIR:
+        if self.keys[feature] < _PAIR:
             return -1
         return (self.keys[feature] >> 30) & _ID_MASK  # type: ignore[no-any-return]
 
     def second(self, feature: int) -> int:
         return self.keys[feature] & _ID_MASK  # type: ignore[no-any-return]
 
+    def count_singles(self, vector: Vector) -> None:
+        """Set `singles` for a stored vector, by bisection: its n-grams come last."""
+        low, size = 0, vector.size
+        while size:
+            half = size >> 1
+            low += (size - half) * (self.keys[vector.ids[low + half]] < _PAIR)
+            size = half
+        vector.singles = low
+
     def name(self, feature: int) -> str:
         """A token as it is spelled; an n-gram's tokens with spaces between."""
         if not 0 <= feature < self.size:
             raise IndexError(f"no feature has id {feature}")
-        self._write(feature)
-        return self.spelling.finish()
-
-    def _write(self, feature: int) -> None:
-        if self.keys[feature] >= keys.PAIR:
-            self._write(self.first(feature))
-            self.spelling.write(ord(" "))
-            self._write(self.second(feature))
-        else:
-            self.spelling.write(self.keys[feature])
+        if self.keys[feature] < _PAIR:
+            return self.spelling.text(self.keys[feature])
+        return f"{self.name(self.first(feature))} {self.name(self.second(feature))}"
 
     def id_of(self, name: str, grow: bool = False) -> int:
         """The id of the feature that `name` spells, or -1."""
@@ -296,20 +307,23 @@ class Vocabulary:
         tokens.clear(len(name))
         tokens.add_text(name, True)
         if grow:
-            self.reserve(2 * tokens.count, len(name))
-        feature, hashed = -1, 0
+            self.reserve(2 * tokens.count, tokens.used)
+        feature, joined = -1, 0
         for i in range(tokens.count):
-            word = self.find(tokens, i, grow) if tokens.keys[i] else -1
-            hashed = _joined(hashed, _hash(tokens.keys[i]))
-            if word >= 0 and feature >= 0:
-                word = self._probe(_pair(feature, word), hashed, tokens, 0, grow)
-            if word < 0:
+            hashed = _token_hash(tokens, i)
+            if tokens.starts[i] == tokens.ends[i]:
                 return -1
-            feature = word
+            word = self._token_id(tokens, i, hashed, grow)
+            joined = _pair_hash(joined, hashed) if i else hashed
+            feature = self._pair_id(feature, word, joined, grow) if i else word
         return feature
 
     def keep(self, wanted: Buffer) -> Buffer:
-        """Drop the features not `wanted`, and their pairs. Returns each one's new id, or -1."""
+        """Drop the features not `wanted`, and their pairs. Returns each one's new id, or -1.
+
+        The index gives up its memory for the work. Call `build_index` once that is done.
+        """
+        self._clear_index(8)
         targets = zeros("i", self.size)
         kept = self.spelling.used = 0
         for feature in range(self.size):
@@ -318,22 +332,17 @@ class Vocabulary:
             targets[feature] = -1
             if not wanted[feature]:
                 continue
-            key = self.keys[feature]
-            if key >= keys.PAIR:
+            if self.keys[feature] >= _PAIR:
                 first, second = targets[self.first(feature)], targets[self.second(feature)]
                 if first < 0 or second < 0:
                     continue
-                key = _pair(first, second)
-            elif key >= keys.LONG:
-                key = _unplaced(key) | self.spelling.add_again(key & keys.PLACE)
-            self.keys[kept] = key
+                self.keys[kept] = _pair_key(first, second)
+            else:
+                self.keys[kept] = self.spelling.add_again(self.keys[feature])
             targets[feature] = kept
             kept += 1
         for table in self.tables:
             table.remap(targets, self.size)
         self.size = kept
         self.renumberings += 1
-        if not kept:
-            self.keys[0] = 0  # what a failed guess is compared with
-        self._index(self.mask + 1)
         return targets

@@ -46,6 +46,7 @@ class Weighting:
             frequency = self.frequencies.cells[vector.ids[i]]
             if value == 0 or frequency < (1 if learning else self.min_df):
                 vector.ids[i] = -1
+                vector.unknown += 1
                 continue
             if self.tf == _BINARY:
                 value = 1.0
