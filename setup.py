@@ -25,7 +25,13 @@ sources.remove(Path("streamtext/base/machine.py"))  # its .pxd is inlined where 
 
 modules = cythonize(
     [
-        Extension(".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=flags)
+        # Unless libm is named, glibc gives its oldest `exp` and `log`, behind slow wrappers.
+        Extension(
+            ".".join(path.with_suffix("").parts),
+            [str(path)],
+            extra_compile_args=flags,
+            libraries=["m"],
+        )
         for path in sources
     ]
     # One copy of Cython's array support for all modules, which halves the time to build.

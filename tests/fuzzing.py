@@ -62,6 +62,9 @@ PIECES = [
     '<a href="',
     " good ",
     " BAD ",
+    *"䷀䀀鿿ꀀ，",
+    "abcdefghi" * 2,  # longer than a block, and three of them than a window
+    "plain words, as most are. ",
 ]
 FEATURES = {
     "ngrams": [1, 2, 3, 16],

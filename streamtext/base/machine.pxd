@@ -73,6 +73,7 @@ cdef extern from *:
         ((index) < PyList_GET_SIZE(items) ? st_prefetch((char *)PyList_GET_ITEM(items, index) + (at)) : (void)0)
     #define st_find_eight(view, at, value) st_equal_among_eight(st_span(unsigned int, view, at, 8), value)
     #define st_load_eight(view, at) (*(st_eight *)st_bytes(view, at, 8))
+    #define st_store_eight(view, at, value) (st_load_eight(view, at) = (value))
     #define st_load_block(view, at) (*(st_block *)st_bytes(view, at, 16))
     #define st_store_block(view, at, block) (st_load_block(view, at) = (block))
     #define st_copy(target, at, source, start, size) \\
@@ -92,6 +93,7 @@ cdef extern from *:
     unsigned long long folded_product "st_folded_product"(unsigned long long first, unsigned long long second) noexcept nogil
     unsigned int equal_among_eight "st_find_eight"(unsigned int[::1] buffer, Py_ssize_t at, unsigned int value) noexcept nogil
     unsigned long long load_eight "st_load_eight"(unsigned char[::1] buffer, Py_ssize_t at) noexcept nogil
+    void store_eight "st_store_eight"(unsigned char[::1] buffer, Py_ssize_t at, unsigned long long value) noexcept nogil
     Block load_block "st_load_block"(unsigned char[::1] buffer, Py_ssize_t at) noexcept nogil
     void store_block "st_store_block"(unsigned char[::1] buffer, Py_ssize_t at, Block block) noexcept nogil
     void copy "st_copy"(unsigned char[::1] target, Py_ssize_t at, unsigned char[::1] source, Py_ssize_t start, Py_ssize_t size) noexcept nogil
@@ -99,5 +101,6 @@ cdef extern from *:
     Block between "st_between"(Block block, int low, int high) noexcept nogil
     Block equal "st_equal"(Block first, Block second) noexcept nogil
     unsigned int high_bits "st_high_bits"(Block block) noexcept nogil
+    unsigned int code_point "PyUnicode_READ_CHAR"(str text, Py_ssize_t index) noexcept
     void store_characters "st_store_text"(unsigned char[::1] buffer, Py_ssize_t at, str text) noexcept
     str decoded "st_decoded"(unsigned char[::1] buffer, Py_ssize_t start, Py_ssize_t end)

@@ -48,6 +48,10 @@ def load_eight(buffer: Buffer, at: int) -> int:
     return int.from_bytes(buffer[at : at + 8], "little")
 
 
+def store_eight(buffer: Buffer, at: int, value: int) -> None:
+    buffer[at : at + 8] = value.to_bytes(8, "little")
+
+
 def load_block(buffer: Buffer, at: int) -> Block:
     return int.from_bytes(buffer[at : at + 16], "little")
 
@@ -78,6 +82,10 @@ def equal(first: Block, second: Block) -> Block:
 def high_bits(block: Block) -> int:
     """The highest bit of each byte, as a 16-bit number."""
     return int(block.to_bytes(16).translate(_HIGH_BIT_AS_DIGIT), 2)
+
+
+def code_point(text: str, index: int) -> int:
+    return ord(text[index])
 
 
 def store_characters(buffer: Buffer, at: int, text: str) -> None:

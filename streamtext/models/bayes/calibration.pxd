@@ -3,12 +3,11 @@ from libc cimport math
 from streamtext.models.core.labels cimport Labels
 from streamtext.models.core.learner cimport Scores
 
-cdef double START, _LOWEST, _HIGHEST, _PULL, _BIAS_PULL
+cdef double START, _LOWEST, _HIGHEST, _PULL, _BIAS_PULL, _GROWTH
 
 @cython.final
 cdef class Calibration:
     cdef Labels labels
-    cdef public double growth
     cdef double temperature, changes, fitted_mass, slope, curvature
     cdef Py_ssize_t fitted_version, rows
     cdef double[::1] biases, evidence, priors, weights, slopes, curvatures, couplings

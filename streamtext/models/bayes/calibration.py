@@ -20,6 +20,7 @@ _LOWEST = 0.1
 _HIGHEST = 9.0
 _PULL = 10.0
 _BIAS_PULL = 4.0
+_GROWTH = 0.25  # the share of change at which a fit is due; fitting more often gains nothing
 
 
 class Calibration:
@@ -30,7 +31,6 @@ class Calibration:
         self.temperature = START
         self.biases = zeros("d", labels.limit)
         self.changes = 0.0  # mass learned or unlearned since the fit
-        self.growth = 0.1  # the share of change at which a fit is due
         self.fitted_mass = 0.0
         self.fitted_version = -1
         self.slopes = zeros("d", labels.limit)
@@ -43,9 +43,7 @@ class Calibration:
     def stale(self, more: float) -> bool:
         """Whether a fit is due, or will be after `more` mass."""
         changes = self.changes + more
-        return (
-            self.fitted_version != self.labels.version or changes > self.growth * self.fitted_mass
-        )
+        return self.fitted_version != self.labels.version or changes > _GROWTH * self.fitted_mass
 
     def begin(self, rows: int) -> None:
         self.rows = 0

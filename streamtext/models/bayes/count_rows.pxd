@@ -28,8 +28,10 @@ cdef class CountRows:
     cdef inline Py_ssize_t _place_of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
     @cython.locals(place=Py_ssize_t)
     cdef inline double get(self, Py_ssize_t feature, Py_ssize_t label) noexcept
-    @cython.locals(row=Py_ssize_t, place=Py_ssize_t, cell=Py_ssize_t, before=double, total=double)
-    cdef inline int add(self, Py_ssize_t feature, Py_ssize_t label, double change) except -2
+    @cython.locals(row=Py_ssize_t, place=Py_ssize_t, cell=Py_ssize_t, before=double)
+    cdef inline int add(self, Py_ssize_t feature, Py_ssize_t label, double change) except -1
+    @cython.locals(row=Py_ssize_t, place=Py_ssize_t)
+    cdef double shift(self, Py_ssize_t feature, Py_ssize_t label, double change) noexcept
     @cython.locals(i=Py_ssize_t, fresh=Py_ssize_t, left=Py_ssize_t, row=Py_ssize_t, cell=Py_ssize_t, alone=Py_ssize_t, is_full=Py_ssize_t, full=Py_ssize_t, place=Py_ssize_t, total=double, table=Table)
     cdef Py_ssize_t add_each(self, Vector vector, Py_ssize_t label, double change) except -1
     @cython.locals(size=Py_ssize_t)

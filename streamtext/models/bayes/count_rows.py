@@ -80,31 +80,44 @@ class CountRows:
         return self.pool[place] if place else 0.0
 
     def add(self, feature: int, label: int, change: float) -> int:
-        """Change a count, to no less than 0. Returns the change in how many features have any."""
+        """Add to a count. Returns 1 if the feature had none before and has now."""
+        if change <= 0:
+            return 0
         row = feature * self.table.stride
         before = self.table.cells[row]
-        self.table.cells[row] = total = before + change
+        self.table.cells[row] = before + change
         if not self.pooled:
             self.table.cells[row + 1 + label] += change
-        elif not before or self.table.cells[row + 1] == label:
+        elif before <= 0 or self.table.cells[row + 1] == label:
             self.table.cells[row + 1] = label
+        elif place := self._place_of(feature, label):
+            self.table.cells[row + 1] += self.pool[place] <= 0  # a full list stays one
+            self.pool[place] += change
+        elif self._has_room(cell := int(self.table.cells[row + 1])):
+            place = (cell >> LABEL_BITS) + 2 * (cell & LABEL_MASK)
+            self.pool[place], self.pool[place + 1] = label, change
+            self.table.cells[row + 1] += 1
         else:
-            place = self._place_of(feature, label)
-            if place and self.pool[place] and self.pool[place] + change:
-                self.pool[place] += change
-            elif place and change and not self.pool[place]:  # a full list stays one
-                self.pool[place] = change
-                self.table.cells[row + 1] += 1
-            elif (
-                not place and change > 0 and self._has_room(cell := int(self.table.cells[row + 1]))
-            ):
-                place = (cell >> LABEL_BITS) + 2 * (cell & LABEL_MASK)
-                self.pool[place], self.pool[place + 1] = label, change
-                self.table.cells[row + 1] += 1
-            elif change:
-                self.table.cells[row] = before
-                self.replace(feature, self.merge(self.unpack(feature), label, change))
-        return (total > 0) - (before > 0)  # type: ignore[no-any-return]
+            self.table.cells[row] = before
+            self.replace(feature, self.merge(self.unpack(feature), label, change))
+        return before <= 0  # type: ignore[no-any-return]
+
+    def shift(self, feature: int, label: int, change: float) -> float:
+        """Lower a count, to no less than 0, or put that back. Returns the change that was made.
+
+        The row keeps its form. If the change is to stay, `replace` the row by what it unpacks to.
+        """
+        row = feature * self.table.stride
+        if not self.pooled:
+            change = max(change, -self.table.cells[row + 1 + label])
+            self.table.cells[row + 1 + label] += change
+        elif place := self._place_of(feature, label):
+            change = max(change, -self.pool[place])
+            self.pool[place] += change
+        else:
+            change = max(change, -self.table.cells[row]) * (self.table.cells[row + 1] == label)
+        self.table.cells[row] += change
+        return change
 
     def _has_room(self, cell: int) -> bool:
         """Whether it is of a short list that one more pair leaves in its class."""

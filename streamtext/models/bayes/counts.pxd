@@ -21,11 +21,14 @@ cdef class Counts:
     cdef double total(self, Py_ssize_t feature) noexcept
     cdef double of(self, Py_ssize_t feature, Py_ssize_t label) noexcept
 
-    @cython.locals(fresh=Py_ssize_t)
+    @cython.locals(fresh=Py_ssize_t, i=Py_ssize_t, added=double)
     cdef int add(self, Vector vector, Py_ssize_t label, double weight) except -1
 
     cdef bint take(self, Vector vector, Py_ssize_t label, double weight) except -1
     cdef void give_back(self, Vector vector, Py_ssize_t label)
+
+    @cython.locals(i=Py_ssize_t)
+    cdef void keep_taken(self, Vector vector)
 
     @cython.locals(i=Py_ssize_t)
     cdef void _hold(self, Vector vector, double weight)

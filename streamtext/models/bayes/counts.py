@@ -43,16 +43,29 @@ class Counts:
             self._total(label, weight * vector.size, fresh)
         else:
             self._hold(vector, weight)
-            self._shift(vector, label, 1.0)
+            added, fresh = 0.0, 0
+            for i in range(vector.size):
+                fresh += self.rows.add(vector.ids[i], label, self.amounts[i])
+                added += self.amounts[i]
+            self._total(label, added, fresh)
 
     def take(self, vector: Vector, label: int, weight: float) -> bool:
-        """Subtract what `add` adds, stopping each count at zero. True if none had to stop."""
+        """Subtract what `add` adds, stopping each count at zero. True if none had to stop.
+
+        Either `give_back` or `keep_taken` must follow.
+        """
+        if self.rows.pooled:
+            self.rows.prefetch_lists(vector, 0, vector.size)
         self._hold(vector, weight)
         return self._shift(vector, label, -1.0)
 
     def give_back(self, vector: Vector, label: int) -> None:
         """Undo the last `take`."""
         self._shift(vector, label, 1.0)
+
+    def keep_taken(self, vector: Vector) -> None:
+        for i in range(vector.size if self.rows.pooled else 0):
+            self.rows.replace(vector.ids[i], self.rows.unpack(vector.ids[i]))
 
     def _hold(self, vector: Vector, weight: float) -> None:
         """Put what each feature counts for in `amounts`."""
@@ -70,10 +83,11 @@ class Counts:
         added, fresh, whole = 0.0, 0, True
         for i in range(vector.size):
             wanted = sign * self.amounts[i]
-            change = max(wanted, -self.rows.get(vector.ids[i], label))
+            fresh -= self.total(vector.ids[i]) > 0
+            change = self.rows.shift(vector.ids[i], label, wanted)
+            fresh += self.total(vector.ids[i]) > 0
             whole &= change <= wanted
             self.amounts[i] = sign * change
-            fresh += self.rows.add(vector.ids[i], label, change)
             added += change
         self._total(label, added, fresh)
         return whole

@@ -86,7 +86,7 @@ class NaiveBayesLearner(Learner):
         for rank in range(self.sample.size):
             index = self.sample.order[rank]
             self.sample.store.load(index, vector)
-            self.scanner.vocabulary.count_singles(vector)
+            self.counts.table.prefetch(vector, 0)
             label = self.sample.store.labels[index]
             weight = self.sample.store.weights[index]
             mass = min(weight, self.labels.mass[label])
@@ -123,6 +123,7 @@ class NaiveBayesLearner(Learner):
         if strict and (vector.unknown or not whole):
             self.give_back(vector, label)
             return False
+        self.counts.keep_taken(vector)
         if self.calibrated:
             self.sample.withdraw(vector, label, weight, self._key(label))
             self.calibration.changes += weight

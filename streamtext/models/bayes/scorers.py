@@ -106,7 +106,7 @@ class Scorer:
             amount = self.spread = float(known)
             singles = vector.size
             if self.graded:
-                singles = vector.singles
+                singles = self.counts.vocabulary.count_singles(vector)
                 self._multiply(vector, singles, vector.size, _NGRAM_TRUST, out)
             self._multiply(vector, 0, singles, _TOKEN_TRUST if self.graded else 1.0, out)
         else:

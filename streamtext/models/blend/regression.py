@@ -14,7 +14,6 @@ _REGRESSION, _NAIVE_BAYES = range(2)  # their slots in the mixer
 _SOLO_SCALE = 0.35
 _REGRESSION_WEIGHT, _NAIVE_BAYES_WEIGHT = 0.3, 0.36
 _TYPICAL_GAIN = 0.2  # that of a tweet; it stands until a text has been scored
-_REFIT_GROWTH = 0.25  # naive Bayes may be refitted seldom, since the mix keeps it honest
 
 
 def counts_and_regression(
@@ -30,7 +29,6 @@ def counts_and_regression(
         smoothing="share",
         calibrate=True,
     )
-    bayes.calibration.growth = _REFIT_GROWTH
     regression = MixedRegression(bayes, spare_bytes * 2 // 3, mixer, mixed, **linear)
     return Ensemble({"regression": regression, "naive_bayes": bayes}, bayes, mixer, mixed)
 

@@ -84,7 +84,7 @@ class ExampleStore:
         vector.reserve(self.ends[index] - start)
         vector.size = self.ends[index] - start
         vector.length = self.lengths[index]
-        vector.first_new = 1 << 30
+        vector.first_new, vector.singles = 1 << 30, -1
         vector.unit = not self.valued
         for i in range(vector.size):
             vector.ids[i] = self.ids[start + i]

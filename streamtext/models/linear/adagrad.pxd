@@ -82,7 +82,7 @@ cdef class AdaGrad(Learner):
 
     @cython.locals(c=Py_ssize_t, feature=Py_ssize_t)
     cdef void add_state(self, dict state, object ids, list labels)
-    @cython.locals(i=Py_ssize_t)
+    @cython.locals(i=Py_ssize_t, row=Py_ssize_t, absent=Py_ssize_t)
     cdef void _mark_present(self, Vector vector) noexcept
     cdef void use_fingerprints(self, Fingerprints recorded)
     @cython.locals(index=Py_ssize_t, size=double, c=Py_ssize_t)

@@ -173,9 +173,10 @@ class AdaGrad(Learner):
 
     def _mark_present(self, vector: Vector) -> None:
         for i in range(vector.size):
-            if not self.table.cells[vector.ids[i] * self.table.stride]:
-                self.table.cells[vector.ids[i] * self.table.stride] = _PRESENT
-                self.live += 1
+            row = vector.ids[i] * self.table.stride
+            absent = self.table.cells[row] == 0  # without a branch, which could not be predicted
+            self.table.cells[row] += _PRESENT * absent
+            self.live += absent
 
     def revise(self, index: int, correcting: bool) -> None:
         """Take a stored example out, and add it again with the errors it has without itself."""

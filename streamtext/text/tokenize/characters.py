@@ -1,7 +1,8 @@
-"""What each character is, and what it folds to, as one 32-bit entry.
+"""What each character is, and what it folds to, as one 64-bit entry.
 
-The low 21 bits are the folded code point and the rest are flags. Entries are made the first time
-a character is met, so that start-up costs nothing.
+The low 21 bits are the folded code point, and flags follow. Bits 29 to 31 are its size in UTF-8,
+and the high half is those bytes. Entries are made the first time a character is met, so that
+start-up costs nothing.
 """
 
 import re
@@ -11,14 +12,13 @@ from streamtext.base.buffers import Buffer, zeros
 
 CODE = 0x1FFFFF
 UPPER = 1 << 21
-ALNUM = 1 << 23  # starts or continues a word
-LETTER = 1 << 24
-MARK = 1 << 25  # belongs to the character before it
-SOLO = 1 << 26  # a token by itself: emoji, and scripts written without spaces
-SIGN = 1 << 27  # punctuation
-KNOWN = 1 << 29
-UNSTABLE = 1 << 30  # cannot be folded alone: an accent, or one that folds to several
-SPACE = 1 << 31  # ends a token and is in none; its code point is 0
+ALNUM = 1 << 22  # starts or continues a word
+LETTER = 1 << 23
+MARK = 1 << 24  # belongs to the character before it
+SOLO = 1 << 25  # a token by itself: emoji, and scripts written without spaces
+SIGN = 1 << 26  # punctuation
+INVISIBLE = 1 << 27  # dropped from the text, unless it joins an emoji
+UNSTABLE = 1 << 28  # cannot be folded alone: an accent, or one that folds to several
 
 JOINER = 0x200D  # makes one emoji of two
 KEYCAP = 0x20E3  # makes an emoji of the digit, # or * before it
@@ -69,21 +69,13 @@ _tables: dict[tuple[bool, bool], Buffer] = {}
 
 
 def table(keep_case: bool, signs: bool) -> Buffer:
-    """The entries made so far, by code point; 0 where `enter` has yet to be called."""
+    """The entries made so far, by code point; 0 where `classify` has yet to be asked."""
     if (keep_case, signs) not in _tables:
-        entries = zeros("I", 0x110000)
+        entries = zeros("Q", 0x110000)
         for point in range(128):
             entries[point] = classify(point, keep_case, signs)
         _tables[keep_case, signs] = entries
     return _tables[keep_case, signs]
-
-
-def enter(point: int, keep_case: bool, signs: bool) -> int:
-    """Make a character's entry, and that of the one it folds to. Returns the first."""
-    entries, entry = _tables[keep_case, signs], classify(point, keep_case, signs)
-    entries[entry & CODE] = classify(entry & CODE, keep_case, signs)
-    entries[point] = entry
-    return entry
 
 
 def compatible(character: str) -> str:
@@ -145,17 +137,21 @@ def normalised(text: str, keep_case: bool) -> str:
 
 
 def classify(point: int, keep_case: bool, signs: bool) -> int:
-    """The entry for a code point. One that is only KNOWN is to be dropped from the text."""
+    """The entry for a code point. Whatever is in no token folds to a space."""
     original = chr(point)
     if not (character := normalised(original, keep_case)):
-        return KNOWN
+        return INVISIBLE
     several = len(character) > 1
     if several:  # so a text that has it is normalised before it is read
         character = original
     kind = _kind(character)
     if kind == SIGN and not signs and character not in "'#*":  # parts of words and keycaps
         kind = 0
-    entry = KNOWN | kind | (ord(character) if kind else SPACE)
+    character = character if kind else " "
+    utf8 = character.encode()
+    entry = int.from_bytes(utf8, "little") << 32 | len(utf8) << 29 | kind | ord(character)
+    if joins_emoji(point):
+        entry |= INVISIBLE
     if character.isupper():
         entry |= UPPER
     return entry | UNSTABLE if several or _within(point, _ACCENTS) else entry

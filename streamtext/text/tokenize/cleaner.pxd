@@ -9,15 +9,14 @@ cdef Py_ssize_t _BEHIND, _ROOMY
 
 @cython.final
 cdef class Cleaner:
-    cdef unsigned int[::1] table
+    cdef unsigned long long[::1] table, entries
     cdef unsigned char[::1] narrow
     cdef bint keep_case, markup, social, shortened
-    cdef unsigned int seen
-    cdef Py_ssize_t emoji_end
+    cdef unsigned long long seen
 
     cdef int load(self, str text, Tokens tokens) except -1
 
-    @cython.locals(length=Py_ssize_t, i=Py_ssize_t, end=Py_ssize_t, character=Py_UCS4, meant=str)
+    @cython.locals(length=Py_ssize_t, i=Py_ssize_t, end=Py_ssize_t, point="unsigned int", meant=str)
     cdef int _fold(self, str text, Tokens tokens, bint read_markup) except -1
 
     @cython.locals(
@@ -26,7 +25,16 @@ cdef class Cleaner:
     )
     cdef Py_ssize_t _copy_plain(self, Py_ssize_t i, Tokens tokens) noexcept
 
-    @cython.locals(code="unsigned int", at=Py_ssize_t, end=Py_ssize_t, back=Py_ssize_t, joins=bint)
-    cdef inline void _put(self, unsigned int point, Tokens tokens)
+    @cython.locals(character=Py_UCS4)
+    cdef int _put_all(self, str text, Tokens tokens) except -1
 
-    cdef bint _can_join(self, unsigned int point, Tokens tokens) noexcept
+    @cython.locals(entry="unsigned long long", at=Py_ssize_t, size=Py_ssize_t, before=size_t)
+    cdef inline int _put(self, unsigned int point, Tokens tokens) except -1
+
+    cdef unsigned long long _classify(self, unsigned int point) except 0
+
+    @cython.locals(back=Py_ssize_t, letter="unsigned int")
+    cdef bint _is_third(self, Py_ssize_t at, Tokens tokens) noexcept
+
+    @cython.locals(before=Py_ssize_t, last="unsigned long long")
+    cdef bint _joins(self, unsigned int point, Tokens tokens) noexcept

@@ -21,9 +21,11 @@ class Cleaner:
         self.social = features.social
         self.table = characters.table(self.keep_case, self.social)
         self.narrow = zeros("B", 0)  # a byte for each character of the text
-        self.seen = 0  # the flags of the text's characters
+        self.entries = zeros(
+            "Q", 0
+        )  # of the characters that are not ASCII, by their place in UTF-8
+        self.seen = 0  # the entries of all that `_put` took, joined by `|`
         self.shortened = False  # by markup or an invisible character
-        self.emoji_end = 0  # where the last character that a joiner can follow ends
 
     def load(self, text: str, tokens: Tokens) -> None:
         """Replace the contents of `tokens` by `text`, with no tokens yet."""
@@ -39,29 +41,27 @@ class Cleaner:
         tokens.clear(length)
         if not length + 32 <= len(self.narrow) <= _ROOMY + 16 * length:
             self.narrow = zeros("B", 2 * length + 32)
+            self.entries = zeros("Q", 4 * len(self.narrow))
         machine.store_characters(self.narrow, _BEHIND, text)
         self.narrow[_BEHIND + length] = 255  # stops `_copy_plain`
-        self.seen, self.shortened, self.emoji_end = 0, False, 0
+        self.seen, self.shortened = 0, False
         i = self._copy_plain(0, tokens)
         while i < length:
-            character = text[i]
-            if read_markup and character in "<&\\\x1b":
-                meant, end = markup.read(text, i)
-                self.shortened |= end - i > len(meant)
-                for character in meant:
-                    self._put(ord(character), tokens)
+            point, i = machine.code_point(text, i), i + 1
+            if read_markup and min(point, 128) in b"<&\\\x1b":
+                meant, end = markup.read(text, i - 1)
+                self.shortened |= end - i >= len(meant)
+                self._put_all(meant, tokens)
                 i = end
-            elif character == "…":  # in tweets, usually all that there is to normalise
-                for character in "...":
-                    self._put(ord(character), tokens)
-                i += 1
+            elif point == ord("…"):  # in tweets, usually all that there is to normalise
+                self._put_all("...", tokens)
             else:
-                self._put(ord(character), tokens)
-                i += 1
-            if self.narrow[_BEHIND + i] < 128:
+                self._put(point, tokens)
+            if (self.narrow[_BEHIND + i] | self.narrow[_BEHIND + i + 1]) < 128:
                 self.narrow[i] = tokens.utf8[tokens.used - 2]
                 self.narrow[i + 1] = tokens.utf8[tokens.used - 1]
                 i = self._copy_plain(i, tokens)
+        tokens.ascii = self.seen >> 30 & 3 == 0  # no size is 2 or more
 
     def _copy_plain(self, i: int, tokens: Tokens) -> int:
         """Fold the characters from `i` on, up to one that may need more. Returns its index."""
@@ -90,28 +90,44 @@ class Cleaner:
                 return i
             i += 16
 
-    def _put(self, point: int, tokens: Tokens) -> None:
-        """Append a character as it folds, unless it is invisible or the third of one letter."""
-        code = self.table[point] or characters.enter(point, self.keep_case, self.social)
-        point, at = code & characters.CODE, tokens.used
-        joins = code & characters.MARK and characters.joins_emoji(point)
-        if code == characters.KNOWN or (joins and not self._can_join(point, tokens)):
-            self.shortened = True
-            return
-        self.seen |= 0 if joins else code
-        end = tokens.used = tokens.put(at, point or 32)
-        if code & (characters.SOLO | characters.LETTER) == characters.SOLO or (
-            joins and point >= characters.FIRST_TAG
-        ):
-            self.emoji_end = end
-        elif self.social and code & characters.ALNUM and code & characters.LETTER:
-            for back in range(1, 2 * (end - at) + 1):  # so that "soooo" and "sooo" are one word
-                if tokens.utf8[end - back] != tokens.utf8[at - back]:
-                    return
-            tokens.used = at
+    def _put_all(self, text: str, tokens: Tokens) -> None:
+        for character in text:
+            self._put(ord(character), tokens)
 
-    def _can_join(self, point: int, tokens: Tokens) -> bool:
-        """Whether a keycap, a joiner or a tag follows a character that it makes an emoji with."""
+    def _put(self, point: int, tokens: Tokens) -> int:
+        """Append a character as it folds, unless it is invisible or the third of one letter."""
+        entry, at = self.table[point] or self._classify(point), tokens.used
+        if not entry & characters.INVISIBLE:
+            self.seen |= entry
+        elif not self._joins(entry & characters.CODE, tokens):
+            self.shortened = True
+            return 0
+        size, before = entry >> 29 & 7, tokens.utf8[at - 1]
+        self.entries[at], tokens.used = entry, at + size
+        machine.store_eight(tokens.utf8, at, entry >> 32)
+        if before == entry >> (24 + 8 * size) and self._is_third(at, tokens):
+            tokens.used = at
+        return 0
+
+    def _classify(self, point: int) -> int:
+        self.table[point] = entry = characters.classify(point, self.keep_case, self.social)
+        return entry
+
+    def _is_third(self, at: int, tokens: Tokens) -> bool:
+        """Runs of one letter are cut to two, so that "soooo" and "sooo" are one word."""
+        for back in range(1, 2 * (tokens.used - at) + 1):
+            if tokens.utf8[tokens.used - back] != tokens.utf8[at - back]:
+                return False
+        letter = characters.LETTER | characters.ALNUM
+        return self.social and self.entries[at] & letter == letter
+
+    def _joins(self, point: int, tokens: Tokens) -> bool:
+        """Whether it is a keycap, a joiner or a tag that makes an emoji of what it follows."""
+        before = tokens.before(tokens.used)
         if point == characters.KEYCAP:
-            return tokens.utf8[tokens.used - 1] in b"0123456789#*"
-        return tokens.used == self.emoji_end
+            return tokens.utf8[before] in b"0123456789#*"
+        last = self.entries[before] if point and tokens.utf8[before] >= 128 else 0
+        return (
+            last & (characters.SOLO | characters.LETTER) == characters.SOLO
+            or characters.FIRST_TAG <= last & characters.CODE <= characters.LAST_TAG
+        )

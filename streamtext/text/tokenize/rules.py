@@ -1,9 +1,9 @@
 """The rules for words in any script, emoji, links, mentions, hashtags, emoticons and signs."""
 
 from streamtext.base import hashing, machine
-from streamtext.text.features import Features
 from streamtext.text.tokenize import characters
 from streamtext.text.tokenize import tokens as kinds
+from streamtext.text.tokenize.cleaner import Cleaner
 from streamtext.text.tokenize.tokens import Tokens
 
 _HTTP, _HTTPS, _WWW, _KEYCAP = (
@@ -18,12 +18,12 @@ _LAST_FLAG = 0x1F1FF
 class TokenRules:
     """Reads a cleaned text. A method that adds a token takes its start, and returns its end."""
 
-    def __init__(self, features: Features) -> None:
-        self.social = features.social
-        self.table = characters.table(features.case == "keep", features.social)
+    def __init__(self, cleaner: Cleaner) -> None:
+        self.cleaner = cleaner
+        self.social = self.cleaner.social
 
     def read(self, tokens: Tokens, start: int, run: int) -> int:
-        """Add what starts with `run` ASCII letters and digits, and then any that is not ASCII."""
+        """Add what starts with `run` ASCII letters and digits, and go on through other scripts."""
         while True:
             code = self._code(tokens, start)
             if code & characters.ALNUM:
@@ -33,19 +33,19 @@ class TokenRules:
             elif self.social and code & characters.SIGN:
                 start = self._sign(tokens, start, code)
             else:
-                start = _next(tokens, start)
-            if tokens.utf8[start] < 128:
+                start += _size(code)
+            if (tokens.utf8[start] | tokens.utf8[start + 1]) < 128:
                 return start
             run = 0
 
     def _code(self, tokens: Tokens, at: int) -> int:
         """The entry of the character at `at`. One that a keycap follows is an emoji."""
-        point: int = tokens.utf8[at]
-        if point >= 128:
-            point = tokens.point(at)
-        elif machine.load_eight(tokens.utf8, at + 1) & 0xFFFFFF == _KEYCAP:
-            return point | characters.SOLO
-        return self.table[point]  # type: ignore[no-any-return]
+        byte: int = tokens.utf8[at]
+        if byte >= 128:
+            return self.cleaner.entries[at]  # type: ignore[no-any-return]
+        if machine.load_eight(tokens.utf8, at + 1) & 0xFFFFFF == _KEYCAP:
+            return byte | characters.SOLO | 1 << 29
+        return self.cleaner.table[byte]  # type: ignore[no-any-return]
 
     def _at(self, tokens: Tokens, at: int) -> int:
         """The character at `at`, and 128 for any that is not ASCII or starts a keycap."""
@@ -53,8 +53,8 @@ class TokenRules:
 
     def _skip(self, tokens: Tokens, at: int, classes: int) -> int:
         """Past the characters that are of any of `classes`."""
-        while self._code(tokens, at) & classes:
-            at = _next(tokens, at)
+        while (code := self._code(tokens, at)) & classes:
+            at += 1 if tokens.utf8[at] < 128 else _size(code)
         return at
 
     def _is_inner_apostrophe(self, tokens: Tokens, at: int) -> bool:
@@ -73,7 +73,7 @@ class TokenRules:
         if self.social and end - start <= 5 and self._starts_link(tokens, start, end):
             tokens.add_text("<link>")
             return self._skip(tokens, end, characters.ALNUM | characters.SIGN | characters.MARK)
-        tokens.add(start, end, kinds.WORD)
+        _add(tokens, start, end, kinds.WORD)
         return end
 
     def _starts_link(self, tokens: Tokens, start: int, end: int) -> bool:
@@ -90,28 +90,28 @@ class TokenRules:
         """Add an emoji or an unspaced character, with its marks."""
         if characters.FIRST_JAMO <= code & characters.CODE <= characters.LAST_JAMO:
             return self._run(tokens, start, code, True)
-        end = _next(tokens, start)
+        end = start + _size(code)
         if _is_flag(code) and _is_flag(self._code(tokens, end)):
-            end = _next(tokens, end)
+            end += _size(code)
         while (code := self._code(tokens, end)) & characters.MARK:
-            following = _next(tokens, end)
+            following = end + _size(code)
             if code & characters.CODE == characters.JOINER:
                 code = self._code(tokens, following)
                 if code & (characters.SOLO | characters.LETTER) != characters.SOLO:
                     break
-                following = _next(tokens, following)
+                following += _size(code)
             end = following
-        tokens.add(start, end, kinds.OTHER)
+        _add(tokens, start, end, kinds.OTHER)
         return end
 
     def _run(self, tokens: Tokens, start: int, code: int, wanted: bool) -> int:
         """Pass over a run of one character, and add up to two of it if `wanted`."""
-        end = _next(tokens, start)
-        size = end - start
+        size = _size(code)
+        end = start + size
         while self._code(tokens, end) == code:
             end += size
         if wanted:
-            tokens.add(start, min(end, start + 2 * size), kinds.OTHER)
+            _add(tokens, start, min(end, start + 2 * size), kinds.OTHER)
         return end
 
     def _sign(self, tokens: Tokens, start: int, code: int) -> int:
@@ -127,10 +127,7 @@ class TokenRules:
 
     def _name(self, tokens: Tokens, start: int) -> int:
         """Add a mention or a hashtag, if there is one; without the 's or the like after it."""
-        before = start - 1
-        while tokens.utf8[before] >> 6 == 2:
-            before -= 1
-        if self._code(tokens, before) & characters.ALNUM:
+        if self._code(tokens, tokens.before(start)) & characters.ALNUM:
             return start
         spaced = end = self._name_end(tokens, start + 1, 0)
         if tokens.utf8[start] == ord("#"):
@@ -140,10 +137,10 @@ class TokenRules:
         if tokens.utf8[start] == ord("@"):
             tokens.add_text("<user>")
         elif spaced < end:
-            tokens.add(start, end, kinds.OTHER)
+            _add(tokens, start, end, kinds.OTHER)
             return start + 1  # the characters of an unspaced script are tokens too
         else:
-            tokens.add(start, end, kinds.HASHTAG if end > _next(tokens, start + 1) else kinds.OTHER)
+            _add(tokens, start, end, kinds.HASHTAG if end > tokens.after(start, 2) else kinds.OTHER)
         if self._is_inner_apostrophe(tokens, end):
             return self._name_end(tokens, end + 1, 0)
         return end
@@ -173,10 +170,10 @@ class TokenRules:
         elif eyes == ord("<"):
             end += tokens.utf8[end] in b"/\\"  # a broken heart
             if self._at(tokens, end) == ord("3"):
-                tokens.add(start, end + 1, kinds.OTHER)
+                _add(tokens, start, end + 1, kinds.OTHER)
                 return end + 1
         elif eyes in b"^->" and tokens.utf8[end] == ord("_") and tokens.utf8[end + 1] in b"^-<":
-            tokens.add(start, end + 2, kinds.OTHER)
+            _add(tokens, start, end + 2, kinds.OTHER)
             return end + 2
         return start
 
@@ -186,10 +183,10 @@ class TokenRules:
         for i in range(tokens.count):
             at, end = tokens.starts[i], tokens.ends[i]
             at += tokens.utf8[at] == ord("#")
-            capitals = _next(tokens, at) < end and self._code(tokens, at) & characters.UPPER != 0
+            capitals = tokens.after(at, 1) < end and self._code(tokens, at) & characters.UPPER != 0
             while capitals and at < end:
                 case = self._code(tokens, at) & (characters.LETTER | characters.UPPER)
-                capitals, at = case != characters.LETTER, _next(tokens, at)
+                capitals, at = case != characters.LETTER, tokens.after(at, 1)
             count += capitals
         return count
 
@@ -199,9 +196,16 @@ def is_token(sign: int) -> bool:
     return min(sign, 128) in b"!?$%.,:;-()/&*+=#@_" or sign in (_POUND, _EURO)
 
 
-def _next(tokens: Tokens, at: int) -> int:
-    """Where the character at `at` ends."""
-    return at + 1 if tokens.utf8[at] < 128 else tokens.after(at, 1)
+def _add(tokens: Tokens, start: int, end: int, kind: int) -> None:
+    """There is room for a token at each byte of the text."""
+    tokens.starts[tokens.count], tokens.ends[tokens.count] = start, end
+    tokens.kinds[tokens.count] = kind
+    tokens.count += 1
+
+
+def _size(code: int) -> int:
+    """Of a character, in bytes."""
+    return code >> 29 & 7
 
 
 def _is_flag(code: int) -> bool:

@@ -24,7 +24,7 @@ cdef class Tokenizer:
 
     @cython.locals(
         window=Py_ssize_t, stop=Py_ssize_t, at=Py_ssize_t, count=Py_ssize_t, start=Py_ssize_t,
-        end=Py_ssize_t, run=Py_ssize_t, last=size_t, following=size_t, flags="unsigned int",
+        end=Py_ssize_t, run=Py_ssize_t, following=size_t, flags="unsigned int",
         words="unsigned long long", others="unsigned long long", bits="unsigned long long",
         starts="unsigned long long", word_ends="unsigned long long", block=Block, letters=Block, signs=Block,
     )

@@ -1,5 +1,6 @@
 """Splits a text into tokens. Most are settled by two bytes; `TokenRules` reads the others."""
 
+from collections.abc import Iterable
 from functools import cache
 from string import ascii_letters, digits, punctuation
 
@@ -15,32 +16,37 @@ from streamtext.text.tokenize.tokens import Tokens
 
 _WINDOW = 56  # bytes at a time; 64 are classified, so that a word seldom goes on past them
 _PADDING = 64  # zeros after the text
-_WORD, _KEPT = 1, 2  # flags of a candidate's last byte. Each higher bit is a reason for the rules.
+# The flags of a first byte. Above them is its character's size, and from bit 4 on, a bit for each
+# reason to use the rules.
+_WORD, _KEPT = 1, 2
+_HAN = bytes(range(0xE4, 0xEA))  # these start U+4000 to U+9FFF, each of which is a token
 
 
 @cache
 def _flags(social: bool) -> Buffer:
-    """Of a candidate's last byte, and from 256 on of the byte that follows.
+    """Of a candidate's first byte, and from 256 on of the byte that follows the candidate.
 
-    A candidate is a run of ASCII letters and digits, or one other byte. If the two bytes share no
-    flag and are not the same, it is a token as it stands, or else nothing.
+    A candidate is a run of ASCII letters and digits, or one other character. If the two bytes share
+    no flag, and it is not a repeated sign, it is a token as it stands or else nothing.
     """
     alphanumeric, signs = (ascii_letters + digits).encode(), punctuation.encode()
-    reasons = [
-        (range(128, 256), range(256)),
-        (range(256), range(128, 256)),
+    other_scripts = [byte for byte in range(128, 256) if byte not in _HAN]
+    reasons: list[tuple[Iterable[int], Iterable[int]]] = [
+        (other_scripts, range(256)),
+        (range(256), other_scripts),
         (alphanumeric, alphanumeric + b"'"),
     ]
     if social:
-        reasons += [(b"ps", b":"), (b"w", b".")]  # links
-        reasons += [(b"@#:;=<", alphanumeric + signs), (b"^->", b"_")]  # names and emoticons
+        reasons += [(b"h", b":"), (b"w", b".")]  # links
+        reasons += [(b"@#:;=<", alphanumeric + signs + _HAN), (b"^->", b"_")]  # names, emoticons
     flags = zeros("I", 512)
-    for byte in alphanumeric:
-        flags[byte] = _WORD | _KEPT
-    for byte in signs:
-        flags[byte] = _KEPT * (social and rules.is_token(byte))
-    for bit, (lasts, followers) in enumerate(reasons, 2):
-        for place in [*lasts, *[256 + byte for byte in followers]]:
+    for byte in range(256):
+        kept = byte in alphanumeric + _HAN or (social and byte < 128 and rules.is_token(byte))
+        flags[byte] = (
+            (3 if byte in _HAN else 1) << 2 | _KEPT * kept | _WORD * (byte in alphanumeric)
+        )
+    for bit, (firsts, followers) in enumerate(reasons, 4):
+        for place in [*firsts, *[256 + byte for byte in followers]]:
             flags[place] |= 1 << bit
     return flags
 
@@ -50,7 +56,7 @@ class Tokenizer:
 
     def __init__(self, features: Features) -> None:
         self.cleaner = Cleaner(features)
-        self.rules = TokenRules(features)
+        self.rules = TokenRules(self.cleaner)
         self.flags = _flags(features.social)
         # The ASCII signs that can start a token. Without `social`, only those of keycaps can.
         self.first_sign, self.last_sign = b"!~" if features.social else b"#*"
@@ -90,7 +96,7 @@ class Tokenizer:
                 bits = machine.high_bits(letters | machine.between(block, ord("0"), ord("9")))
                 words |= bits << at
                 signs = machine.between(block, self.first_sign, self.last_sign)
-                bits = machine.high_bits(block | signs)
+                bits = machine.high_bits(signs | machine.between(block, 0xC0, 0xFF))
                 others |= bits << at
             starts = (words & ~(words << 1) | others & ~words) & (hashing.MASK >> (64 - _WINDOW))
             word_ends = ~words | ~(hashing.MASK >> 1)
@@ -99,10 +105,10 @@ class Tokenizer:
                 starts &= starts - 1
                 run = machine.trailing_zeros(word_ends >> start)
                 start += window
-                end = start + max(run, 1)
-                last, following = tokens.utf8[end - 1], tokens.utf8[end]
-                flags = self.flags[last]
-                if flags & self.flags[256 + following] or last == following:
+                flags = self.flags[tokens.utf8[start]]
+                end = start + max(run, flags >> 2 & 3)
+                following = tokens.utf8[end]
+                if flags & self.flags[256 + following] or tokens.utf8[end - 1] == following:
                     tokens.count = count
                     end = self.rules.read(tokens, start, run)
                     count = tokens.count

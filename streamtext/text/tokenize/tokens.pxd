@@ -22,6 +22,8 @@ cdef class Tokens:
     @cython.locals(lead="unsigned int", _=Py_ssize_t)
     cdef Py_ssize_t after(self, Py_ssize_t at, Py_ssize_t characters) noexcept
 
+    cdef Py_ssize_t before(self, Py_ssize_t at) noexcept
+
     @cython.locals(point="unsigned int", end=Py_ssize_t, i=Py_ssize_t)
     cdef unsigned int point(self, Py_ssize_t at) noexcept
 
@@ -46,5 +48,5 @@ cdef class Tokens:
     )
     cdef unsigned long long fingerprint(self, Py_ssize_t first, Py_ssize_t stop) noexcept
 
-    @cython.locals(value="unsigned long long", at=Py_ssize_t)
+    @cython.locals(value="unsigned long long", point="unsigned int", at=Py_ssize_t, after=Py_ssize_t)
     cdef unsigned long long _hash_characters(self, Py_ssize_t start, Py_ssize_t end) noexcept

@@ -56,8 +56,14 @@ class Tokens:
         """Where so many characters from `at` end."""
         for _ in range(characters):
             lead = self.utf8[at]
-            at += 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+            at += 1 if lead < 0x80 else 2 + (lead >= 0xE0) + (lead >= 0xF0)
         return at
+
+    def before(self, at: int) -> int:
+        """Where the character that ends at `at` starts."""
+        while self.utf8[at - 1] >> 6 == 2:
+            at -= 1
+        return at - 1
 
     def point(self, at: int) -> int:
         """The code point of the character at `at`."""
@@ -141,11 +147,11 @@ class Tokens:
         return total
 
     def _hash_characters(self, start: int, end: int) -> int:
-        if self.after(start, 1) == end:
-            return hashing.MASK - (hashing.MASK >> 1) + self.point(start)
-        value = 0
-        for at in range(start, end):
-            if self.utf8[at] >> 6 != 2:
-                value = ((value ^ self.point(at)) * hashing.ODD) & hashing.MASK
-                value ^= value >> 32
+        value, at = 0, start
+        while at < end:
+            point, after = self.point(at), self.after(at, 1)
+            if after - at == end - start:  # a single character is its own key
+                return ~(hashing.MASK >> 1) & hashing.MASK | point
+            value = ((value ^ point) * hashing.ODD) & hashing.MASK
+            value, at = value ^ value >> 32, after
         return value

@@ -1,8 +1,10 @@
 cimport cython
 
 cimport streamtext.base.buffers as buffers
+cimport streamtext.base.machine as machine
+from streamtext.text.vocabulary.vector cimport Vector
 
-cdef Py_ssize_t _PAGE
+cdef Py_ssize_t _PAGE, _PREFETCHED_COLUMNS
 
 @cython.final
 cdef class Table:
@@ -13,6 +15,9 @@ cdef class Table:
 
     @cython.locals(at=Py_ssize_t)
     cdef void prepare(self, Py_ssize_t start, Py_ssize_t stop) noexcept
+
+    @cython.locals(last=Py_ssize_t, i=Py_ssize_t, column=Py_ssize_t)
+    cdef void prefetch(self, Vector vector, Py_ssize_t start) noexcept
 
     @cython.locals(stride=Py_ssize_t)
     cdef Py_ssize_t stride_for(self, Py_ssize_t width) noexcept

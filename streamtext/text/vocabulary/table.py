@@ -1,10 +1,12 @@
 """Numbers by feature id: one row each, so that a feature's values share a cache line."""
 
-from streamtext.base import buffers
+from streamtext.base import buffers, machine
 from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
+from streamtext.text.vocabulary.vector import Vector
 
 BLOCK = 4  # kernels take so many labels at once in registers, and may overshoot a row's end
 _PAGE = 512
+_PREFETCHED_COLUMNS = 80
 
 
 class Table:
@@ -25,6 +27,17 @@ class Table:
         while at < stop * self.stride:
             self.cells[at] = 0
             at += max(self.stride, _PAGE)
+
+    def prefetch(self, vector: Vector, start: int) -> None:
+        """The rows of a vector's ids from `start` on."""
+        # Kernels read past a short row's end, and a row may start anywhere in a cache line.
+        last = min(max(self.width, 4), _PREFETCHED_COLUMNS) - 1 if self.stride > 2 else 0
+        for i in range(start, vector.size):
+            machine.prefetch_double(self.cells, vector.ids[i] * self.stride)
+            machine.prefetch_double(self.cells, vector.ids[i] * self.stride + last)
+        for column in range(8, last, 8):
+            for i in range(start, vector.size):
+                machine.prefetch_double(self.cells, vector.ids[i] * self.stride + column)
 
     def stride_for(self, width: int) -> int:
         """Wide rows get spare columns, so that each new label does not move the whole table.

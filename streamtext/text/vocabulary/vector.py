@@ -23,7 +23,7 @@ class Vector:
         self.length = 0  # tokens in the text, known or not
         self.first_new = 0  # ids from here up entered the vocabulary with this text
         self.unknown = 0  # features left out because the vocabulary lacks them
-        self.singles = 0  # how many of the features come before the n-grams
+        self.singles = 0  # how many features come before the n-grams; -1 if it is not known
         self.unit = True  # every value is 1, also beyond `size`; clear it before writing another
         self.stamp = 0  # above an id in `seen`: which call of `make_distinct` put it there
         self.reserved = 0
@@ -65,7 +65,9 @@ class Vector:
     def _shorten(self, kept: int) -> None:
         """`spare` says, for each old place, how many features were kept before it."""
         self.spare[self.size] = kept
-        self.size, self.singles = kept, self.spare[min(self.singles, self.size)]
+        if self.singles >= 0:
+            self.singles = self.spare[min(self.singles, self.size)]
+        self.size = kept
 
     def make_distinct(self, add: bool) -> None:
         """Keep the first occurrence of each id but -1; with `add`, the others' values go to it."""

@@ -7,7 +7,7 @@ from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 
 cdef unsigned long long _PAIR, _ID_MASK, _LOW_HALF, _HEAD_SEED, _TAIL_SEED, _FIRST_SEED, _SECOND_SEED
-cdef Py_ssize_t _OWN_BYTES, _AHEAD, _PREFETCHED_COLUMNS, _MAX_FEATURES, _MAX_SPELLING
+cdef Py_ssize_t _OWN_BYTES, _AHEAD, _MAX_FEATURES, _MAX_SPELLING
 cdef unsigned char[::1] _MASKS
 
 @cython.locals(seed="unsigned long long", head="unsigned long long", tail="unsigned long long")
@@ -49,7 +49,7 @@ cdef class Vocabulary:
 
     @cython.locals(
         i=Py_ssize_t, mask=Py_ssize_t, unknown=Py_ssize_t, stop=Py_ssize_t, feature=Py_ssize_t,
-        last=Py_ssize_t, column=Py_ssize_t, table=Table,
+        table=Table,
     )
     cdef void find_all(self, Vector vector, Py_ssize_t start) noexcept
 
@@ -89,8 +89,8 @@ cdef class Vocabulary:
     cdef int first(self, Py_ssize_t feature) noexcept
     cdef int second(self, Py_ssize_t feature) noexcept
 
-    @cython.locals(low=Py_ssize_t, size=Py_ssize_t, half=Py_ssize_t)
-    cdef void count_singles(self, Vector vector) noexcept
+    @cython.locals(i=Py_ssize_t, singles=Py_ssize_t)
+    cdef Py_ssize_t count_singles(self, Vector vector) noexcept
 
     cpdef str name(self, Py_ssize_t feature)
 

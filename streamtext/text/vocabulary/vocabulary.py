@@ -23,7 +23,6 @@ _ID_MASK = (1 << 30) - 1
 _LOW_HALF = (1 << 32) - 1
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
-_PREFETCHED_COLUMNS = 32
 _AHEAD = 1024  # rows made ready at a time
 _OWN_BYTES = 8 + 22  # for each feature: its key, and its most of the index at the cap
 
@@ -147,14 +146,7 @@ class Vocabulary:
             unknown += feature < 0
         vector.unknown, vector.spare[unknown] = unknown, stop
         for table in self.tables:
-            # Kernels read past a short row's end, and a row may start anywhere in a cache line.
-            last = min(max(table.width, 4), _PREFETCHED_COLUMNS) - 1 if table.stride > 2 else 0
-            for i in range(start, stop):
-                machine.prefetch_double(table.cells, vector.ids[i] * table.stride)
-                machine.prefetch_double(table.cells, vector.ids[i] * table.stride + last)
-            for column in range(8, last, 8):
-                for i in range(start, stop):
-                    machine.prefetch_double(table.cells, vector.ids[i] * table.stride + column)
+            table.prefetch(vector, start)
 
     def add_unknown(self, tokens: Tokens, sequence: int, ngrams: int, vector: Vector) -> None:
         """Step 3, after `reserve`: add what step 2 did not find, unless it has come since."""
@@ -284,14 +276,12 @@ class Vocabulary:
     def second(self, feature: int) -> int:
         return self.keys[feature] & _ID_MASK  # type: ignore[no-any-return]
 
-    def count_singles(self, vector: Vector) -> None:
-        """Set `singles` for a stored vector, by bisection: its n-grams come last."""
-        low, size = 0, vector.size
-        while size:
-            half = size >> 1
-            low += (size - half) * (self.keys[vector.ids[low + half]] < _PAIR)
-            size = half
-        vector.singles = low
+    def count_singles(self, vector: Vector) -> int:
+        """How many of a vector's features come before its n-grams."""
+        singles = max(vector.singles, 0)
+        for i in range(vector.size if vector.singles < 0 else 0):
+            singles += self.keys[vector.ids[i]] < _PAIR
+        return singles
 
     def name(self, feature: int) -> str:
         """A token as it is spelled; an n-gram's tokens with spaces between."""
