@@ -1,6 +1,7 @@
 """Long lists in a model's state, made a slice at a time so that saving never stalls a loop."""
 
 import base64
+import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
@@ -36,6 +37,19 @@ class LazyList:
 
     def __iter__(self) -> Iterator[Any]:
         return chain.from_iterable(self.parts())
+
+
+class JsonList(LazyList):
+    """Its slices are made as JSON text without brackets, which is what saving needs."""
+
+    def __init__(self, length: int, step: int, write: Callable[[int, int], str]) -> None:
+        super().__init__(length, step, lambda start, stop: [write(start, stop)])
+
+    def texts(self) -> Iterator[str]:
+        return chain.from_iterable(super().parts())
+
+    def parts(self) -> Iterator[list[Any]]:
+        return (json.loads(f"[{text}]") for text in self.texts())
 
 
 class Packed(LazyList):

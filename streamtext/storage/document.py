@@ -14,7 +14,7 @@ from mmap import mmap
 from typing import Any
 
 from streamtext.base.buffers import yield_gil
-from streamtext.base.lazy_list import LazyList
+from streamtext.base.lazy_list import JsonList, LazyList
 from streamtext.errors import DamagedSnapshot, SnapshotError
 from streamtext.storage.compression import is_packed, unpacked
 from streamtext.storage.positions import Positions
@@ -65,8 +65,9 @@ class Encoding:
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, LazyList):
         before = "["
-        for part in filter(None, value.parts()):
-            yield f"{before}\n\t{_dumps(part)[1:-1]}"
+        dumped = (_dumps(part)[1:-1] for part in value.parts())
+        for line in filter(None, value.texts() if isinstance(value, JsonList) else dumped):
+            yield f"{before}\n\t{line}"
             before = ","
         yield "[]" if before == "[" else "\n]"
     elif isinstance(value, dict) and value:

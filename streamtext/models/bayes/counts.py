@@ -5,7 +5,7 @@ from typing import Any
 
 from streamtext.base import buffers
 from streamtext.base.buffers import Buffer, yield_gil, zeros
-from streamtext.base.lazy_list import LazyList
+from streamtext.base.lazy_list import JsonList, LazyList
 from streamtext.models.bayes.count_rows import CountRows
 from streamtext.models.core import example_weight
 from streamtext.models.core.labels import Labels
@@ -122,9 +122,9 @@ class Counts:
             self.rows.add(feature, target, self.rows.get(feature, source))
 
     def column(self, label: int) -> LazyList:
-        return LazyList(self.vocabulary.size, 8192, partial(self._column, label))
+        return JsonList(self.vocabulary.size, 8192, partial(self._column, label))
 
-    def _column(self, label: int, start: int, stop: int) -> list[Any]:
+    def _column(self, label: int, start: int, stop: int) -> str:
         return columns.with_gaps(self.rows.column(label, start, stop), stop - start)
 
     def add_column(self, label: int, ids: Buffer, items: Any) -> None:

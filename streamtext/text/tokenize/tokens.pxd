@@ -4,7 +4,7 @@ cimport streamtext.base.machine as machine
 
 cdef Py_ssize_t START, SLACK, _ROOMY
 cdef unsigned long long _HIGH_BITS
-cdef int OTHER, WORD, HASHTAG
+cdef int OTHER, WORD, HASHTAG, CONTINUED
 
 @cython.final
 cdef class Tokens:
@@ -16,8 +16,8 @@ cdef class Tokens:
     cdef int clear(self, Py_ssize_t length) except -1
     cdef int reserve(self, Py_ssize_t tokens, Py_ssize_t size) except -1
 
-    @cython.locals(size=int, i=int)
-    cdef Py_ssize_t put(self, Py_ssize_t at, unsigned int point) noexcept
+    @cython.locals(at=Py_ssize_t, size=int, i=int)
+    cdef inline void _put(self, unsigned int point) noexcept
 
     @cython.locals(lead="unsigned int", _=Py_ssize_t)
     cdef Py_ssize_t after(self, Py_ssize_t at, Py_ssize_t characters) noexcept
@@ -35,8 +35,11 @@ cdef class Tokens:
     @cython.locals(first=Py_ssize_t, at=Py_ssize_t)
     cdef int add_marked(self, unsigned int before, Py_ssize_t start, Py_ssize_t end, unsigned int after) except -1
 
-    @cython.locals(start=Py_ssize_t, character=Py_UCS4, point="unsigned int", kind=int)
-    cdef int add_text(self, str token, bint split=*) except -1
+    @cython.locals(start=Py_ssize_t, character=Py_UCS4, kind=int)
+    cdef int add_text(self, str token) except -1
+
+    @cython.locals(start=Py_ssize_t, character=Py_UCS4, kind=int)
+    cdef int add_name(self, str name) except -1
 
     cdef str text(self, Py_ssize_t index)
     cdef list texts(self, Py_ssize_t count)

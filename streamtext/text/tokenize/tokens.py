@@ -5,7 +5,8 @@ from streamtext.base.buffers import resized, zeros
 
 START = 16  # where the text starts; zeros come before it, so that looking back needs no test
 SLACK = 160  # bytes past those in use that may be read and written: a prefix, in whole blocks
-OTHER, WORD, HASHTAG = range(3)  # the kinds of token; a hashtag's name is a word
+# The kinds of token. A hashtag's name is a word; a continued one is a later part of an n-gram.
+OTHER, WORD, HASHTAG, CONTINUED = range(4)
 _HIGH_BITS = 0x8080808080808080
 _ROOMY = 1 << 18
 
@@ -39,18 +40,19 @@ class Tokens:
             self.kinds = resized(self.kinds, 2 * (self.count + tokens), self.count)
             self.capacity = 2 * (self.count + tokens)
 
-    def put(self, at: int, point: int) -> int:
-        """Write a character. Returns where it ends."""
-        if point < 0x80:
-            self.utf8[at] = point
-            return at + 1
-        self.ascii = False
+    def _put(self, point: int) -> None:
+        at = self.used
+        if 0 < point < 0x80:
+            self.utf8[at], self.used = point, at + 1
+            return
+        if point == 0 or 0xD800 <= point <= 0xDFFF:
+            point = 0xFFFD
         size = 2 + (point >= 0x800) + (point >= 0x10000)
         for i in range(size - 1, 0, -1):
             self.utf8[at + i] = 0x80 | (point & 63)
             point >>= 6
         self.utf8[at] = (0xF00 >> size) & 0xF0 | point
-        return at + size
+        self.used, self.ascii = at + size, False
 
     def after(self, at: int, characters: int) -> int:
         """Where so many characters from `at` end."""
@@ -104,23 +106,26 @@ class Tokens:
         self.used = at + (after != 0)
         return self.add(first, self.used, OTHER)
 
-    def add_text(self, token: str, split: bool = False) -> int:
-        """Add a token as it is spelled; with `split`, one for each part between spaces."""
+    def add_text(self, token: str) -> int:
+        """Add a token as it is spelled."""
         self.reserve(1, 4 * len(token))
         start = self.used
-        for character in token:
-            point = ord(character)
-            if point == 32 and split:
-                self.add(start, self.used, OTHER)
-                start = self.used
-                continue
-            if point == 32:
-                point = 0x2423  # a space in a feature's name joins an n-gram
-            elif point == 0 or 0xD800 <= point <= 0xDFFF:
-                point = 0xFFFD
-            self.used = self.put(self.used, point)
+        for character in token:  # a space in a feature's name would join an n-gram
+            self._put(0x2423 if character == " " else ord(character))
         kind = HASHTAG if self.utf8[start] == ord("#") and len(token) > 2 else WORD
         return self.add(start, self.used, OTHER if self.utf8[start] == ord("<") else kind)
+
+    def add_name(self, name: str) -> None:
+        """Add a token for each part of a feature's name."""
+        self.reserve(1, 4 * len(name))
+        start, kind = self.used, OTHER
+        for character in name:
+            if character == " ":
+                self.add(start, self.used, kind)
+                start, kind = self.used, CONTINUED
+            else:
+                self._put(ord(character))
+        self.add(start, self.used, kind)
 
     def text(self, index: int) -> str:
         return machine.decoded(self.utf8, self.starts[index], self.ends[index])

@@ -1,22 +1,28 @@
 cimport cython
+from streamtext.text.vocabulary.json_items cimport JsonItems
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
 cdef double LARGEST
+cdef Py_ssize_t _NAMES_AT_ONCE
 
 cpdef double number(object value) except? -1
 
-@cython.locals(row=Py_ssize_t)
-cpdef list _names(Vocabulary vocabulary, Table one, Table other, Py_ssize_t start, Py_ssize_t stop)
+@cython.locals(row=Py_ssize_t, items=JsonItems)
+cpdef str _names(Vocabulary vocabulary, Table one, Table other, Py_ssize_t start, Py_ssize_t stop)
 
-@cython.locals(ids="int[::1]", count=Py_ssize_t, feature=int)
+@cython.locals(first=int)
+cdef int _write_name(Vocabulary vocabulary, Py_ssize_t feature, JsonItems items) except -1
+
+@cython.locals(ids="int[::1]", count=Py_ssize_t, i=Py_ssize_t, some=list)
 cpdef object read_names(Vocabulary vocabulary, object names)
+cdef bint _is_name(object name) except -1
 
 @cython.locals(row=Py_ssize_t, values="double[::1]")
-cpdef list _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t stop)
+cpdef str _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t stop)
 
-@cython.locals(row=Py_ssize_t, value=double, gap=Py_ssize_t, items=list, whole="long long")
-cpdef list with_gaps(double[::1] values, Py_ssize_t count)
+@cython.locals(row=Py_ssize_t, last=Py_ssize_t, items=JsonItems)
+cpdef str with_gaps(double[::1] values, Py_ssize_t count)
 
 @cython.locals(i=Py_ssize_t, size=Py_ssize_t, features="int[::1]", values="double[::1]")
 cpdef void add_counts(Table table, Py_ssize_t column, object ids, Py_ssize_t count, object items)

@@ -2,15 +2,18 @@
 
 import base64
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
-from streamtext.base.lazy_list import LazyList, unpack
+from streamtext.base.lazy_list import JsonList, LazyList, unpack
 from streamtext.text.features import LONGEST_NGRAM
+from streamtext.text.vocabulary.json_items import JsonItems
 from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vocabulary import Vocabulary
 
 LARGEST = 1e60
+_NAMES_AT_ONCE = 64  # whose slots are fetched together
 
 
 def number(value: Any) -> float:
@@ -30,69 +33,75 @@ def names(
     vocabulary: Vocabulary, counted: Table | None = None, also: Table | None = None
 ) -> LazyList:
     """Every feature's name in id order; None where the rows of both tables start with 0."""
-    return LazyList(vocabulary.size, 2048, partial(_names, vocabulary, counted, also or counted))
+    return JsonList(vocabulary.size, 2048, partial(_names, vocabulary, counted, also or counted))
 
 
-def _names(vocabulary: Vocabulary, one: Any, other: Any, start: int, stop: int) -> list[Any]:
-    return [
-        vocabulary.name(row)
-        if one is None or one.cells[row * one.stride] or other.cells[row * other.stride]
-        else None
-        for row in range(start, stop)
-    ]
+def _names(vocabulary: Vocabulary, one: Any, other: Any, start: int, stop: int) -> str:
+    items = JsonItems()
+    for row in range(start, stop):
+        if one is None or one.cells[row * one.stride] or other.cells[row * other.stride]:
+            items.add_sign(ord('"'))
+            _write_name(vocabulary, row, items)
+            items.add_sign(ord('"'))
+        else:
+            items.add_json("null")
+        items.add_sign(ord(","))
+    return items.text()
+
+
+def _write_name(vocabulary: Vocabulary, feature: int, items: JsonItems) -> None:
+    if (first := vocabulary.first(feature)) >= 0:
+        _write_name(vocabulary, first, items)
+        items.add_sign(ord(" "))
+        _write_name(vocabulary, vocabulary.second(feature), items)
+    else:
+        vocabulary.spelling.write(vocabulary.keys[feature], items)
 
 
 def read_names(vocabulary: Vocabulary, names: Any) -> Buffer:
     """Add the named features. Returns the id of each in turn, and -1 for None."""
-    ids = zeros("i", 1024)
-    count = 0
-    for name in names:
-        feature = -1
-        if name is not None:
-            if type(name) is str and (len(name) < 32 or name.count(" ") < LONGEST_NGRAM):
-                feature = vocabulary.id_of(name, True)
-            if feature < 0:
-                raise ValueError(f"feature {count} has no valid name")
-        if count == len(ids):
+    ids, count, names = zeros("i", 1024), 0, iter(names)
+    while some := list(islice(names, _NAMES_AT_ONCE)):
+        if count + len(some) > len(ids):
             ids = resized(ids, 4 * count, count)
-        ids[count] = feature
-        count += 1
+        vocabulary.find_names([name if _is_name(name) else "" for name in some], True)
+        for i in range(len(some)):
+            ids[count] = vocabulary.named.ids[i]
+            if ids[count] < 0 and some[i] is not None:
+                raise ValueError(f"feature {count} has no valid name")
+            count += 1
         if count & 2047 == 0:
             yield_gil()
     return memoryview(ids)[:count]
 
 
+def _is_name(name: Any) -> bool:
+    return type(name) is str and (len(name) < 32 or name.count(" ") < LONGEST_NGRAM)
+
+
 def counts(table: Table, column: int, rows: int) -> LazyList:
     """A column in id order. A negative number stands for a run of so many zeros."""
-    return LazyList(rows, 8192, partial(_counts, table, column))
+    return JsonList(rows, 8192, partial(_counts, table, column))
 
 
-def _counts(table: Table, column: int, start: int, stop: int) -> list[Any]:
+def _counts(table: Table, column: int, start: int, stop: int) -> str:
     values = zeros("d", stop - start)
     for row in range(start, stop):
         values[row - start] = table.cells[row * table.stride + column]
     return with_gaps(values, stop - start)
 
 
-def with_gaps(values: Buffer, count: int) -> list[Any]:
-    items: list[Any] = []
-    gap = 0
+def with_gaps(values: Buffer, count: int) -> str:
+    items, last = JsonItems(), -1
     for row in range(count):
-        value = values[row]
-        if value == 0:
-            gap -= 1
-            continue
-        if gap:
-            items.append(gap)
-            gap = 0
-        whole = int(min(value, 1e18))
-        if whole == value:
-            items.append(whole)
-        else:
-            items.append(value)
-    if gap:
-        items.append(gap)
-    return items
+        if values[row]:
+            if row > last + 1:
+                items.add_number(last + 1 - row)
+            items.add_number(values[row])
+            last = row
+    if count > last + 1:
+        items.add_number(last + 1 - count)
+    return items.text()
 
 
 def add_counts(table: Table, column: int, ids: Buffer, count: int, items: Any) -> None:

@@ -1,6 +1,7 @@
 cimport cython
 cimport streamtext.base.machine as machine
 from streamtext.text.tokenize.tokens cimport Tokens
+from streamtext.text.vocabulary.json_items cimport JsonItems
 
 cdef Py_ssize_t _SLACK
 cdef unsigned long long _START
@@ -18,4 +19,5 @@ cdef class Spelling:
     @cython.locals(start=Py_ssize_t, at=size_t)
     cdef unsigned long long add_again(self, unsigned long long key) noexcept
 
+    cdef int write(self, unsigned long long key, JsonItems items) except -1
     cdef str text(self, unsigned long long key)

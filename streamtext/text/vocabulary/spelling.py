@@ -3,6 +3,7 @@
 from streamtext.base import machine
 from streamtext.base.buffers import resized, zeros
 from streamtext.text.tokenize.tokens import Tokens
+from streamtext.text.vocabulary.json_items import JsonItems
 
 _START = (1 << 32) - 1  # of a key
 _SLACK = 16  # copies and hashes take whole blocks
@@ -35,6 +36,9 @@ class Spelling:
             self.utf8[self.used] = self.utf8[at]
             self.used += 1
         return self.used << 32 | start
+
+    def write(self, key: int, items: JsonItems) -> None:
+        items.add_characters(self.utf8, key & _START, key >> 32)
 
     def text(self, key: int) -> str:
         return machine.decoded(self.utf8, key & _START, key >> 32)

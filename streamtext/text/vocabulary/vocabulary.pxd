@@ -1,6 +1,7 @@
 cimport cython
 cimport streamtext.base.buffers as buffers
 cimport streamtext.base.machine as machine
+cimport streamtext.text.tokenize.tokens as token_arrays
 from streamtext.text.tokenize.tokens cimport Tokens
 from streamtext.text.vocabulary.spelling cimport Spelling
 from streamtext.text.vocabulary.table cimport Table
@@ -32,6 +33,7 @@ cdef class Vocabulary:
     cdef Py_ssize_t extra_bytes, renumberings
     cdef list tables
     cdef Tokens scratch
+    cdef Vector named
 
     cpdef void attach(self, Table table)
 
@@ -94,8 +96,13 @@ cdef class Vocabulary:
 
     cpdef str name(self, Py_ssize_t feature)
 
-    @cython.locals(feature=int, word=int, hashed="unsigned long long", joined="unsigned long long", i=Py_ssize_t, tokens=Tokens)
     cpdef int id_of(self, str name, bint grow=*) except -2
+
+    @cython.locals(
+        feature=int, hashed="unsigned long long", joined="unsigned long long", i=Py_ssize_t,
+        at=Py_ssize_t, spelled=bint, name=str, tokens=Tokens, named=Vector,
+    )
+    cdef int find_names(self, list names, bint grow) except -1
 
     @cython.locals(targets="int[::1]", feature=Py_ssize_t, kept=Py_ssize_t, first=int, second=int, table=Table)
     cdef int[::1] keep(self, unsigned char[::1] wanted)

@@ -13,6 +13,7 @@ import os
 from streamtext.base import buffers, machine
 from streamtext.base.buffers import Buffer, resized, yield_gil, zeros
 from streamtext.errors import BadRecord
+from streamtext.text.tokenize import tokens as token_arrays
 from streamtext.text.tokenize.tokens import Tokens
 from streamtext.text.vocabulary.spelling import Spelling
 from streamtext.text.vocabulary.table import Table
@@ -88,7 +89,7 @@ class Vocabulary:
         self.keys = zeros("Q", 0)
         self.spelling = Spelling()
         self.tables: list[Table] = []
-        self.scratch = Tokens()
+        self.scratch, self.named = Tokens(), Vector()  # of `find_names`
         self.extra_bytes = 0  # that the tables' owners keep for features outside the tables
         self.renumberings = 0
         self.measure()
@@ -293,20 +294,34 @@ class Vocabulary:
 
     def id_of(self, name: str, grow: bool = False) -> int:
         """The id of the feature that `name` spells, or -1."""
-        tokens = self.scratch
-        tokens.clear(len(name))
-        tokens.add_text(name, True)
+        self.find_names([name], grow)
+        return self.named.ids[0]  # type: ignore[no-any-return]
+
+    def find_names(self, names: list[str], grow: bool) -> None:
+        """Put each name's id, or -1, in `named`. Their slots are all fetched first."""
+        tokens, named = self.scratch, self.named
+        tokens.clear(0)
+        for name in names:
+            tokens.add_name(name)
         if grow:
             self.reserve(2 * tokens.count, tokens.used)
-        feature, joined = -1, 0
+        named.reserve(2 * tokens.count)
+        joined = 0
         for i in range(tokens.count):
-            hashed = _token_hash(tokens, i)
-            if tokens.starts[i] == tokens.ends[i]:
-                return -1
-            word = self._token_id(tokens, i, hashed, grow)
-            joined = _pair_hash(joined, hashed) if i else hashed
-            feature = self._pair_id(feature, word, joined, grow) if i else word
-        return feature
+            named.hashes[2 * i] = hashed = _token_hash(tokens, i)
+            joined = hashed if tokens.kinds[i] != token_arrays.CONTINUED else _pair_hash(joined, hashed)
+            named.hashes[2 * i + 1] = joined
+            machine.prefetch_int(self.slots, _bucket(hashed, self.mask))
+            machine.prefetch_int(self.slots, _bucket(joined, self.mask))
+        at = -1
+        for i in range(tokens.count):
+            spelled = tokens.starts[i] < tokens.ends[i]
+            feature = self._token_id(tokens, i, named.hashes[2 * i], grow) if spelled else -1
+            if tokens.kinds[i] != token_arrays.CONTINUED:
+                at += 1
+            else:
+                feature = self._pair_id(named.ids[at], feature, named.hashes[2 * i + 1], grow)
+            named.ids[at] = feature
 
     def keep(self, wanted: Buffer) -> Buffer:
         """Drop the features not `wanted`, and their pairs. Returns each one's new id, or -1.
