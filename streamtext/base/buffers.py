@@ -7,6 +7,7 @@ import mmap
 import struct
 import threading
 import time
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 # A memoryview when interpreted, and a C array when compiled.
@@ -14,9 +15,9 @@ Buffer: TypeAlias = Any
 
 YIELD_MASK = (1 << 12) - 1  # long loops yield the GIL when their index has all these bits
 _MAPPED_FROM = 1 << 18
-_COPY_STEP = 1 << 21
+_STEP_BYTES = 1 << 20
 _MAIN_THREAD = threading.main_thread().ident
-_POPULATE = getattr(mmap, "MAP_POPULATE", 0)  # Linux only
+_POPULATE_WRITE = 23  # advice that only Linux has, since 5.14
 
 
 def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
@@ -25,15 +26,19 @@ def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
     if size < _MAPPED_FROM:
         return memoryview(bytearray(size)).cast(typecode)
     # No huge pages: in a virtual machine, fresh ones slow learning down.
-    flags = mmap.MAP_PRIVATE | (_POPULATE if at_once else 0)
-    return memoryview(mmap.mmap(-1, size, flags)).cast(typecode)
+    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    for start in range(0, size if at_once else 0, _STEP_BYTES):
+        yield_gil()
+        with suppress(OSError):
+            memory.madvise(_POPULATE_WRITE, start, _STEP_BYTES)
+    return memoryview(memory).cast(typecode)
 
 
 def resized(buffer: Buffer, length: int, used: int) -> Buffer:
     """A new array of `length` that starts with the first `used` items of `buffer`."""
     old = memoryview(buffer)
     new = zeros(old.format, length)
-    step = _COPY_STEP // old.itemsize
+    step = _STEP_BYTES // old.itemsize
     for start in range(0, used, step):
         if start:
             yield_gil()
