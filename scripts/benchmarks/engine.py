@@ -25,7 +25,7 @@ def run() -> Iterator[Row]:
         yield from _stalls(Path(folder))
 
 
-def _filled(texts, labels):
+def filled_queue(texts, labels):
     queue = asyncio.Queue()
     for example in [*map(Example, texts, labels), None]:
         queue.put_nowait(example)
@@ -38,7 +38,7 @@ def _queue(texts, labels):
             queue.task_done()
 
     def over_a_queue(work):
-        queue = _filled(texts, labels)
+        queue = filled_queue(texts, labels)
         return cpu_seconds(lambda: asyncio.run(work(queue)), 1)
 
     def consume(features, metrics, queue):
@@ -110,7 +110,7 @@ async def _round(path, texts, labels, real):
     """The longest stall of each kind of work."""
     stalls = {}
     async with Engine(NaiveBayes("words"), snapshot=path) as engine:
-        stalls["growing"] = await longest_stall_ms(engine.consume(_filled(texts, labels)))
+        stalls["growing"] = await longest_stall_ms(engine.consume(filled_queue(texts, labels)))
         stalls["saving"] = await longest_stall_ms(engine.checkpoint())
     engine = Engine(NaiveBayes("words"), snapshot=path)
     stalls["restoring"] = await longest_stall_ms(engine.__aenter__())
@@ -119,11 +119,11 @@ async def _round(path, texts, labels, real):
     cap = engine.model.bytes_used
     await engine.__aexit__()
     engine = Engine(NaiveBayes("words", max_bytes=cap))
-    stalls["pruning"] = await longest_stall_ms(engine.consume(_filled(texts, labels)))
+    stalls["pruning"] = await longest_stall_ms(engine.consume(filled_queue(texts, labels)))
     assert engine.model.inexact
     stalls = {f"{work} a million features": ms for work, ms in stalls.items()}
     for name, examples in real.items():
-        consuming = Engine(NaiveBayes()).consume(_filled(*examples))
+        consuming = Engine(NaiveBayes()).consume(filled_queue(*examples))
         stalls[f"learning `{name}`"] = await longest_stall_ms(consuming)
     return stalls
 

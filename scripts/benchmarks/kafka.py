@@ -7,6 +7,7 @@ import asyncio
 import itertools
 import logging
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -46,9 +47,13 @@ class Contender:
         topics = [await self.broker.create(PARTITIONS) for _ in range(3)]
         self.train, self.ask, self.reply = topics
         command = ["benchmarks._kafka_peers", kind, self.broker.address, *topics]
-        if kind == "streamtext":
+        if kind in ("streamtext", "http"):
             command = ["streamtext", "serve", "--model", f"{self.log}.json", *options]
-            command += ["--brokers", self.broker.address, "--status-every", "0.2"]
+            command += ["--status-every", "0.2"]
+        if kind == "http":
+            command += ["--http", "127.0.0.1:0"]
+        elif kind == "streamtext":
+            command += ["--brokers", self.broker.address]
             command += ["--train-topic", self.train, "--request-topic", self.ask]
             command += ["--reply-topic", self.reply, "--group", self.ask]
         with self.log.open("w") as log:
@@ -59,6 +64,10 @@ class Contender:
         finally:
             self.process.kill()
             self.process.wait()
+
+    @property
+    def url(self) -> str:
+        return re.findall(r"http://[\d.:]+", self.log.read_text())[0]
 
     async def logs(self, text: str) -> None:
         await until(lambda: text in self.log.read_text(), 300)
@@ -145,6 +154,7 @@ async def measure(broker: Broker) -> list[Row]:
     return [
         Row("Kafka, defaults: examples learned", rates[0], "River + aiokafka", river[0], 30),
         Row("Kafka, defaults: requests answered", rates[1], "River + aiokafka", river[1], 20),
+        Row("Kafka, defaults: examples learned", rates[0], "bare `getmany` + orjson", bare, 0.4),
         Row("Kafka, `words`: examples learned", words, "bare `getmany` + orjson", bare, 0.5),
         Row(work, p99, "bare aiokafka echo", echo, 0.5, " ms", lower_is_better=True),
     ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, BinaryIO, Self
 
-from streamtext.base.private_files import private
+from streamtext.base.files import private
 from streamtext.errors import BadRecord
 from streamtext.records import decoding
 from streamtext.stream.batch import Rejected

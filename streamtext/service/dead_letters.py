@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from streamtext.base.private_files import private
+from streamtext.base.files import private
 from streamtext.engine import Rejected
 from streamtext.engine.tasks import uninterrupted
 from streamtext.errors import SnapshotError, StreamtextError

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from streamtext.base.private_files import private
+from streamtext.base.files import private, sync
 from streamtext.errors import BadRecord, ConfigError, SnapshotError
 from streamtext.models.identity import id_rule
 from streamtext.models.model import Model
@@ -97,6 +97,7 @@ def _erase_letters(path: Path, keys: Sequence[str], texts: set[str]) -> int:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        sync(path.parent)  # or a power cut could bring the old file back
     return len(lines) - len(kept)
 
 

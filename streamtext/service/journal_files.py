@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from streamtext.base.files import sync
 from streamtext.errors import SourceError
 
 log = logging.getLogger("streamtext")
@@ -56,7 +57,7 @@ class JournalFiles:
         """Find the files and their end, and cut off a write that a crash left unfinished."""
         with self._failing("open"):
             self.folder.mkdir(0o700, exist_ok=True)
-            _sync(self.folder.parent)
+            sync(self.folder.parent)
             names = [name for name in map(_NAME.fullmatch, os.listdir(self.folder)) if name]
             if len({name[1] for name in names}) > 1:
                 raise SourceError(f"{self.folder} holds the files of more than one journal")
@@ -75,7 +76,7 @@ class JournalFiles:
                     self._cut(path, line, size)
                     break
                 self.end, size = entry.end, size + len(line)
-        _sync(path)  # what a killed process wrote may be only in the page cache
+        sync(path)  # what a killed process wrote may be only in the page cache
 
     def _cut(self, path: Path, line: bytes, size: int) -> None:
         # Damage to the last line looks like an unfinished write, so its bytes are kept.
@@ -130,7 +131,7 @@ class JournalFiles:
         if self._file is None:
             flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
             self._path(self.end).touch(0o600)
-            _sync(self.folder)
+            sync(self.folder)
             self._file, self._size = os.open(self._path(self.end), flags, 0o600), 0
             if self.end not in self._starts:
                 self._starts.append(self.end)
@@ -157,7 +158,7 @@ class JournalFiles:
             for path in sorted(self.folder.glob(f"{self.identity}-*")):
                 if path != self._path(self.end):
                     path.unlink()
-            _sync(self.folder)
+            sync(self.folder)
         self._starts = [self.end]
 
     def close(self) -> None:
@@ -188,11 +189,3 @@ def _decode(line: bytes) -> Entry | None:
         return None
     start, *messages = body.split(b"\t")
     return Entry(int(start), messages, checksum.decode())
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from streamtext.base.files import sync
 from streamtext.base.scalars import plain
 from streamtext.errors import ConfigError, DamagedSnapshot, SnapshotError
 from streamtext.storage import compression, document, lock
@@ -146,11 +147,7 @@ class SnapshotFile:
             yield self.sibling("tmp")
             self.sibling("tmp").replace(target)
             self._draft = None
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            sync(self.path.parent)
 
     def _shift(self, prefix: str, most: int) -> None:
         """Free the first of a numbered series, by moving each up as far as the first gap."""

@@ -309,7 +309,9 @@ class Vocabulary:
         joined = 0
         for i in range(tokens.count):
             named.hashes[2 * i] = hashed = _token_hash(tokens, i)
-            joined = hashed if tokens.kinds[i] != token_arrays.CONTINUED else _pair_hash(joined, hashed)
+            joined = (
+                hashed if tokens.kinds[i] != token_arrays.CONTINUED else _pair_hash(joined, hashed)
+            )
             named.hashes[2 * i + 1] = joined
             machine.prefetch_int(self.slots, _bucket(hashed, self.mask))
             machine.prefetch_int(self.slots, _bucket(joined, self.mask))
