@@ -7,7 +7,6 @@ import mmap
 import struct
 import threading
 import time
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 # A memoryview when interpreted, and a C array when compiled.
@@ -29,8 +28,10 @@ def zeros(typecode: Any, length: int, at_once: bool = False) -> Buffer:
     memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
     for start in range(0, size if at_once else 0, _STEP_BYTES):
         yield_gil()
-        with suppress(OSError):
+        try:
             memory.madvise(_POPULATE_WRITE, start, _STEP_BYTES)
+        except OSError:
+            break
     return memoryview(memory).cast(typecode)
 
 

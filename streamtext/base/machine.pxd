@@ -40,7 +40,7 @@ cdef extern from *:
     }
 
     static inline unsigned int st_equal_among_eight(const unsigned int *items, unsigned int value) {
-        st_four low = ((st_four *)items)[0] == value, high = ((st_four *)items)[1] == value;
+        st_four low = (st_four)(*(st_four *)items == value), high = (st_four)(*(st_four *)(items + 4) == value);
     #ifdef __SSE2__
         return _mm_movemask_epi8(_mm_packs_epi16(_mm_packs_epi32((__m128i)low, (__m128i)high), (__m128i){0}));
     #else

@@ -34,6 +34,8 @@ cdef class Scanner:
 
     @cython.locals(current=Reading)
     cdef int read(self, object document) except -1
+    cdef int check(self, object document) except -1
+    cdef inline bint _is_safe(self, object document, Py_ssize_t longest) except -1
     @cython.locals(last=Reading, offset=Py_ssize_t)
     cdef int read_ahead(self, list documents, Py_ssize_t index) except -1
     cdef inline int _hash(self, Reading reading) except -1

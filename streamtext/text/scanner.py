@@ -76,6 +76,15 @@ class Scanner:
         current.text = None
         self.tokens, self.vector, self.sequence = current.tokens, current.vector, current.sequence
 
+    def check(self, document: object) -> None:
+        """Raise what `read` would."""
+        if not self._is_safe(document, _MAX_TEXT):
+            self.read(document)
+
+    def _is_safe(self, document: object, longest: int) -> bool:
+        """Whether it is a text that cannot be refused, of up to `longest` characters."""
+        return type(document) is str and len(document) <= longest and not self.plugins
+
     def read_ahead(self, documents: list[Any], index: int) -> None:
         """In a batch, call this before reading the document at `index`. No result depends on it.
 
@@ -88,7 +97,7 @@ class Scanner:
         self.current, self.next, self.last = self.next, self.last, self.current
         last = self.last
         last.text, last.found_at = None, -1
-        if type(document) is str and len(document) <= _LONGEST_AHEAD and not self.plugins:
+        if self._is_safe(document, _LONGEST_AHEAD):
             self._read(document, last)
             self._hash(last)
             last.text = document

@@ -1,3 +1,4 @@
+import json
 import random
 from collections import Counter
 
@@ -186,3 +187,31 @@ def test_repeats_are_dropped_or_summed_in_order_of_first_appearance(size):
         for scanner, expected in (once, dict.fromkeys(words, 1)), (summed, Counter(words)):
             found = scanner.scan(" ".join(words), True).items()
             assert [(scanner.vocabulary.name(n), x) for n, x in found] == list(expected.items())
+
+
+def test_names_and_counts_are_saved_as_the_standard_library_writes_them():
+    chance = random.Random(2)
+    names = {"".join(chance.choices('ab"\\\t\x7fé😀', k=chance.randint(1, 40))) for _ in range(300)}
+    amounts = [1, 9, 10, 0.5, 123456789, 2**40 + 0.25]
+    for labels in range(3), range(12):  # rows with every label, and lists
+        counts = {
+            y: {x: chance.choice(amounts) for x in chance.sample(sorted(names), 50)} for y in labels
+        }
+        model = NaiveBayes()
+        model.add_counts({y: (1, counts[y]) for y in labels})
+        saved = model.to_bytes().decode()
+        state = json.loads(saved)
+        for items in state["vocabulary"], *state["counts"]:
+            assert json.dumps(items, separators=(",", ":"))[1:-1] in saved
+        for y, items in zip(state["labels"], state["counts"], strict=True):
+            column = [count for item in items for count in ([0] * -item if item < 0 else [item])]
+            assert column == [counts[y].get(name, 0) for name in state["vocabulary"]]
+
+
+def test_a_crowded_index_finds_every_feature():
+    """Past half of the cap, buckets overflow into the next."""
+    vocabulary = Scanner(Features(), 1 << 10).vocabulary
+    names = [f"w{n}" for n in range(3060)]  # just under three quarters of 4,096
+    assert [vocabulary.id_of(name, True) for name in names] == list(range(len(names)))
+    assert [vocabulary.id_of(name) for name in names] == list(range(len(names)))
+    assert {vocabulary.id_of(f"{name}x") for name in names} == {-1}

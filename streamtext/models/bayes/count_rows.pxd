@@ -44,8 +44,6 @@ cdef class CountRows:
     cdef void replace(self, Py_ssize_t feature, Py_ssize_t count)
     @cython.locals(i=Py_ssize_t)
     cdef void add_counts(self, int[::1] ids, double[::1] counts, Py_ssize_t size, Py_ssize_t label)
-    @cython.locals(feature=Py_ssize_t, counts="double[::1]", listed="int[::1]", left=Py_ssize_t, cell=Py_ssize_t, i=Py_ssize_t)
-    cdef double[::1] column(self, Py_ssize_t label, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(at=Py_ssize_t)
     cdef Py_ssize_t merge(self, Py_ssize_t size, Py_ssize_t label, double change) noexcept
     @cython.locals(row=Py_ssize_t, cell=Py_ssize_t, label=Py_ssize_t, place=Py_ssize_t, size=Py_ssize_t, at=Py_ssize_t)

@@ -182,22 +182,6 @@ class CountRows:
         for i in range(size):
             self.add(ids[i], label, counts[i])
 
-    def column(self, label: int, start: int, stop: int) -> Buffer:
-        """A label's counts for a range of features. Like `add_each`, it leaves lists for last."""
-        counts, listed, left = zeros("d", stop - start), zeros("i", stop - start), 0
-        for feature in range(start, stop):
-            if self.pooled:
-                cell = int(self.table.cells[2 * feature + 1])
-                counts[feature - start] = self.table.cells[2 * feature] * (cell == label)
-                listed[left] = feature
-                left += cell > LABEL_MASK
-                self._prefetch(cell, label)
-            else:
-                counts[feature - start] = self.get(feature, label)
-        for i in range(left):
-            counts[listed[i] - start] = self.get(listed[i], label)
-        return counts
-
     def replace(self, feature: int, count: int) -> None:
         """Free a feature's list, and `pack` its new counts."""
         cell = 0

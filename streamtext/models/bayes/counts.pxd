@@ -4,6 +4,7 @@ from streamtext.models.bayes.count_rows cimport CountRows
 cimport streamtext.models.core.example_weight as example_weight
 from streamtext.models.core.labels cimport Labels
 cimport streamtext.base.buffers as buffers
+from streamtext.text.vocabulary.json_items cimport JsonItems
 from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vector cimport Vector
 from streamtext.text.vocabulary.vocabulary cimport Vocabulary
@@ -47,6 +48,8 @@ cdef class Counts:
     cdef void widen(self)
     @cython.locals(feature=Py_ssize_t)
     cdef void move_label(self, Py_ssize_t source, Py_ssize_t target)
+    @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, items=JsonItems)
+    cpdef str _slice(self, list writers, dict texts, Py_ssize_t c, Py_ssize_t start, Py_ssize_t stop)
     cdef void add_column(self, Py_ssize_t label, object ids, object items)
 
     @cython.locals(feature=Py_ssize_t, at=Py_ssize_t, c=Py_ssize_t, total=double)

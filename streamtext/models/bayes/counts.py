@@ -10,6 +10,7 @@ from streamtext.models.bayes.count_rows import CountRows
 from streamtext.models.core import example_weight
 from streamtext.models.core.labels import Labels
 from streamtext.text.vocabulary import columns
+from streamtext.text.vocabulary.json_items import JsonItems
 from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vector import Vector
 from streamtext.text.vocabulary.vocabulary import Vocabulary
@@ -121,14 +122,32 @@ class Counts:
         for feature in range(self.vocabulary.size):
             self.rows.add(feature, target, self.rows.get(feature, source))
 
-    def column(self, label: int) -> LazyList:
-        return JsonList(self.vocabulary.size, 8192, partial(self._column, label))
+    def by_label(self) -> list[LazyList]:
+        """Each label's counts, as a snapshot has them."""
+        size, labels = self.vocabulary.size, list(range(self.labels.count))
+        if not self.rows.pooled:
+            return [columns.counts(self.table, 1 + c, size) for c in labels]
+        writers = [JsonItems() for _ in labels]
+        texts: dict[int, list[str]] = {}
+        write = partial(self._slice, writers, texts)
+        return [JsonList(size, columns.COUNTS_AT_ONCE, partial(write, c)) for c in labels]
 
-    def _column(self, label: int, start: int, stop: int) -> str:
-        return columns.with_gaps(self.rows.column(label, start, stop), stop - start)
+    def _slice(
+        self, writers: list[JsonItems], texts: dict[int, list[str]], c: int, start: int, stop: int
+    ) -> str:
+        """Every label's slice is written at once, or the time would be features times labels."""
+        if start not in texts:
+            for feature in range(start, stop):
+                for at in range(self.rows.unpack(feature)):
+                    items = writers[self.rows.labels[at]]
+                    items.add_count(feature - start, self.rows.counts[at])
+            texts[start] = []
+            for items in writers:
+                texts[start].append(items.end_column(stop - start))
+        return texts[start][c]
 
     def add_column(self, label: int, ids: Buffer, items: Any) -> None:
-        """Add what `column` wrote to the features `ids`. Call `recount` after the last."""
+        """Add a list of `by_label` to the features `ids`. Call `recount` after the last."""
         features, counts, size = columns.read_counts(ids, len(ids), items)
         self.rows.add_counts(features, counts, size, label)
 

@@ -196,7 +196,7 @@ class NaiveBayesLearner(Learner):
         if not examples and self.labels.count:
             self.refresh()  # the last chance: without its sample, a model keeps the fit it has
         return {
-            "counts": [self.counts.column(c) for c in range(self.labels.count)],
+            "counts": self.counts.by_label(),
             "calibration": self.calibration.state(),
             "sample": self.sample.state(examples),
         }

@@ -20,7 +20,7 @@ class Validator:
     def learn_one(self, x: object, y: Any, weight: Any) -> None:
         example_weight.checked(weight)
         label = self.pipeline.find(y, self.labels)
-        self.pipeline.scanner.read(x)
+        self.pipeline.scanner.check(x)
         if label < 0:
             self._own_labels()
             label = self.pipeline.admit(y, self.labels)

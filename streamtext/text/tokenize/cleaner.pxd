@@ -9,7 +9,8 @@ cdef Py_ssize_t _BEHIND, _ROOMY
 
 @cython.final
 cdef class Cleaner:
-    cdef unsigned long long[::1] table, entries
+    cdef unsigned long long[::1] table
+    cdef unsigned int[::1] entries
     cdef unsigned char[::1] narrow
     cdef bint keep_case, markup, social, shortened
     cdef unsigned long long seen
@@ -18,6 +19,8 @@ cdef class Cleaner:
 
     @cython.locals(length=Py_ssize_t, i=Py_ssize_t, end=Py_ssize_t, point="unsigned int", meant=str)
     cdef int _fold(self, str text, Tokens tokens, bint read_markup) except -1
+
+    cdef void _reserve(self, Py_ssize_t length)
 
     @cython.locals(
         small=Block, lower=Block, cut_runs=Block, block=Block, letters=Block, third=Block,

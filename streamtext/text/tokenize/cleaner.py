@@ -21,9 +21,7 @@ class Cleaner:
         self.social = features.social
         self.table = characters.table(self.keep_case, self.social)
         self.narrow = zeros("B", 0)  # a byte for each character of the text
-        self.entries = zeros(
-            "Q", 0
-        )  # of the characters that are not ASCII, by their place in UTF-8
+        self.entries = zeros("I", 0)  # low halves, by place in UTF-8; plain ASCII has none
         self.seen = 0  # the entries of all that `_put` took, joined by `|`
         self.shortened = False  # by markup or an invisible character
 
@@ -40,8 +38,7 @@ class Cleaner:
         length = len(text)
         tokens.clear(length)
         if not length + 32 <= len(self.narrow) <= _ROOMY + 16 * length:
-            self.narrow = zeros("B", 2 * length + 32)
-            self.entries = zeros("Q", 4 * len(self.narrow))
+            self._reserve(length)
         machine.store_characters(self.narrow, _BEHIND, text)
         self.narrow[_BEHIND + length] = 255  # stops `_copy_plain`
         self.seen, self.shortened = 0, False
@@ -62,6 +59,10 @@ class Cleaner:
                 self.narrow[i + 1] = tokens.utf8[tokens.used - 1]
                 i = self._copy_plain(i, tokens)
         tokens.ascii = self.seen >> 30 & 3 == 0  # no size is 2 or more
+
+    def _reserve(self, length: int) -> None:
+        self.narrow = zeros("B", 2 * length + 32)
+        self.entries = zeros("I", 4 * len(self.narrow))
 
     def _copy_plain(self, i: int, tokens: Tokens) -> int:
         """Fold the characters from `i` on, up to one that may need more. Returns its index."""
@@ -103,7 +104,7 @@ class Cleaner:
             self.shortened = True
             return 0
         size, before = entry >> 29 & 7, tokens.utf8[at - 1]
-        self.entries[at], tokens.used = entry, at + size
+        self.entries[at], tokens.used = entry ^ entry >> 32 << 32, at + size
         machine.store_eight(tokens.utf8, at, entry >> 32)
         if before == entry >> (24 + 8 * size) and self._is_third(at, tokens):
             tokens.used = at

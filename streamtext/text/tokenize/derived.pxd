@@ -11,7 +11,7 @@ cdef unsigned long long[::1] _NEGATORS
 cdef Py_ssize_t _slot(unsigned long long word) noexcept
 
 @cython.locals(ending="unsigned long long", word="unsigned long long")
-cdef inline bint _negates(Tokens tokens, Py_ssize_t start, Py_ssize_t end) noexcept
+cdef bint _negates(Tokens tokens, Py_ssize_t start, Py_ssize_t end) noexcept
 
 @cython.final
 cdef class DerivedFeatures:

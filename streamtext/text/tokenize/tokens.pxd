@@ -15,6 +15,7 @@ cdef class Tokens:
 
     cdef int clear(self, Py_ssize_t length) except -1
     cdef int reserve(self, Py_ssize_t tokens, Py_ssize_t size) except -1
+    cdef void _grow(self, Py_ssize_t tokens, Py_ssize_t size)
 
     @cython.locals(at=Py_ssize_t, size=int, i=int)
     cdef inline void _put(self, unsigned int point) noexcept

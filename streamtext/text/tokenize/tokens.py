@@ -31,6 +31,10 @@ class Tokens:
 
     def reserve(self, tokens: int, size: int) -> None:
         """Make room for so many more tokens and bytes."""
+        if self.used + size > self.byte_capacity or self.count + tokens > self.capacity:
+            self._grow(tokens, size)
+
+    def _grow(self, tokens: int, size: int) -> None:
         if self.used + size > self.byte_capacity:
             self.utf8 = resized(self.utf8, 2 * (self.used + size) + SLACK, self.used)
             self.byte_capacity = 2 * (self.used + size)

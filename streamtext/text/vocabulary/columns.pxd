@@ -4,7 +4,7 @@ from streamtext.text.vocabulary.table cimport Table
 from streamtext.text.vocabulary.vocabulary cimport Vocabulary
 
 cdef double LARGEST
-cdef Py_ssize_t _NAMES_AT_ONCE
+cdef Py_ssize_t COUNTS_AT_ONCE, _NAMES_AT_ONCE
 
 cpdef double number(object value) except? -1
 
@@ -18,11 +18,8 @@ cdef int _write_name(Vocabulary vocabulary, Py_ssize_t feature, JsonItems items)
 cpdef object read_names(Vocabulary vocabulary, object names)
 cdef bint _is_name(object name) except -1
 
-@cython.locals(row=Py_ssize_t, values="double[::1]")
+@cython.locals(row=Py_ssize_t, value=double, items=JsonItems)
 cpdef str _counts(Table table, Py_ssize_t column, Py_ssize_t start, Py_ssize_t stop)
-
-@cython.locals(row=Py_ssize_t, last=Py_ssize_t, items=JsonItems)
-cpdef str with_gaps(double[::1] values, Py_ssize_t count)
 
 @cython.locals(i=Py_ssize_t, size=Py_ssize_t, features="int[::1]", values="double[::1]")
 cpdef void add_counts(Table table, Py_ssize_t column, object ids, Py_ssize_t count, object items)

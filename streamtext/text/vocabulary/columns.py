@@ -13,6 +13,7 @@ from streamtext.text.vocabulary.table import Table
 from streamtext.text.vocabulary.vocabulary import Vocabulary
 
 LARGEST = 1e60
+COUNTS_AT_ONCE = 8192
 _NAMES_AT_ONCE = 64  # whose slots are fetched together
 
 
@@ -81,27 +82,15 @@ def _is_name(name: Any) -> bool:
 
 def counts(table: Table, column: int, rows: int) -> LazyList:
     """A column in id order. A negative number stands for a run of so many zeros."""
-    return JsonList(rows, 8192, partial(_counts, table, column))
+    return JsonList(rows, COUNTS_AT_ONCE, partial(_counts, table, column))
 
 
 def _counts(table: Table, column: int, start: int, stop: int) -> str:
-    values = zeros("d", stop - start)
+    items = JsonItems()
     for row in range(start, stop):
-        values[row - start] = table.cells[row * table.stride + column]
-    return with_gaps(values, stop - start)
-
-
-def with_gaps(values: Buffer, count: int) -> str:
-    items, last = JsonItems(), -1
-    for row in range(count):
-        if values[row]:
-            if row > last + 1:
-                items.add_number(last + 1 - row)
-            items.add_number(values[row])
-            last = row
-    if count > last + 1:
-        items.add_number(last + 1 - count)
-    return items.text()
+        if value := table.cells[row * table.stride + column]:
+            items.add_count(row - start, value)
+    return items.end_column(stop - start)
 
 
 def add_counts(table: Table, column: int, ids: Buffer, count: int, items: Any) -> None:

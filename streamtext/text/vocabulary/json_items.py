@@ -10,12 +10,13 @@ class JsonItems:
     """The text is what `json.dumps` would give, without spaces or brackets."""
 
     def __init__(self) -> None:
-        self.ascii = zeros("B", 1 << 15)
+        self.ascii = zeros("B", 256)
         self.used = 0
+        self.row = 0  # of a column: how many of its rows are written
 
     def _reserve(self, size: int) -> None:
         if self.used + size + 32 > len(self.ascii):  # with room for a sign, and for whole blocks
-            self.ascii = resized(self.ascii, 2 * (self.used + size + 32), self.used)
+            self.ascii = resized(self.ascii, 8 * (self.used + size + 32), self.used)
 
     def add_sign(self, sign: int) -> None:
         self._reserve(1)
@@ -43,7 +44,19 @@ class JsonItems:
             machine.copy(self.ascii, self.used, utf8, start, end - start)
             self.used += end - start
 
-    def add_number(self, value: float) -> None:
+    def add_count(self, row: int, value: float) -> None:
+        """The next count of a column that is not 0. A negative number stands for so many zeros."""
+        if row > self.row:
+            self._add_number(self.row - row)
+        self._add_number(value)
+        self.row = row + 1
+
+    def end_column(self, rows: int) -> str:
+        if rows > self.row:
+            self._add_number(self.row - rows)
+        return self.text()
+
+    def _add_number(self, value: float) -> None:
         """A whole item. One that is a whole number is written as an integer."""
         whole = int(min(value, 1e18))
         if whole != value:
@@ -65,5 +78,6 @@ class JsonItems:
         self.used += 1
 
     def text(self) -> str:
-        """All the items, each of which has ended with a comma."""
-        return machine.decoded(self.ascii, 0, max(self.used - 1, 0))
+        """All the items, each of which has ended with a comma. The next start afresh."""
+        size, self.used, self.row = max(self.used - 1, 0), 0, 0
+        return machine.decoded(self.ascii, 0, size)

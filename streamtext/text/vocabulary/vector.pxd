@@ -16,8 +16,9 @@ cdef class Vector:
     cdef Py_ssize_t size, capacity, reserved, length, first_new, unknown, singles
     cdef bint unit
 
-    @cython.locals(capacity=Py_ssize_t)
     cdef int reserve(self, Py_ssize_t size) except -1
+    cdef void _allocate(self, Py_ssize_t capacity)
+    cdef void _clear_seen(self)
 
     @cython.locals(i=Py_ssize_t)
     cdef void unweigh(self) noexcept

@@ -25,23 +25,28 @@ class Vector:
         self.unknown = 0  # features left out because the vocabulary lacks them
         self.singles = 0  # how many features come before the n-grams; -1 if it is not known
         self.unit = True  # every value is 1, also beyond `size`; clear it before writing another
-        self.stamp = 0  # above an id in `seen`: which call of `make_distinct` put it there
         self.reserved = 0
         self.reserve(64)
 
     def reserve(self, size: int) -> None:
         """Make room for `size` features, each with the value 1. The contents are lost."""
         if size >= self.capacity or self.capacity > 65536 + 16 * size:
-            capacity = 2 * size + 64
-            self.ids = zeros("i", capacity)
-            self.values = zeros("d", capacity)
-            self.seen = zeros("Q", _slots_for(capacity))
-            self.hashes = zeros("Q", capacity)  # these two are room to work in
-            self.spare = zeros("I", len(self.seen))
-            self.capacity = self.reserved = capacity
-            self.unit = False
+            self._allocate(2 * size + 64)
         self.unweigh()
         self.reserved = size
+
+    def _allocate(self, capacity: int) -> None:
+        self.ids = zeros("i", capacity)
+        self.values = zeros("d", capacity)
+        self.hashes = zeros("Q", capacity)  # these two are room to work in
+        self.spare = zeros("I", _slots_for(capacity))
+        self._clear_seen()
+        self.capacity = self.reserved = capacity
+        self.unit = False
+
+    def _clear_seen(self) -> None:
+        self.seen = zeros("Q", len(self.spare))
+        self.stamp = 0  # above an id in `seen`: which call of `make_distinct` put it there
 
     def unweigh(self) -> None:
         """Set every value to 1."""
@@ -74,7 +79,7 @@ class Vector:
         if add or not self.unit:
             self.drop_unknown()
         if self.stamp >> 63:
-            self.seen, self.stamp = zeros("Q", len(self.seen)), 0
+            self._clear_seen()
         self.stamp = stamp = self.stamp + _STAMP
         size, kept, golden, mask = self.size, 0, _GOLDEN, _slots_for(self.size) - 1
         ids = 0xFFFFFFFF  # spelled out, so that the compiler makes one test of the two below

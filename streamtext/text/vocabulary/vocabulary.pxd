@@ -11,17 +11,14 @@ cdef unsigned long long _PAIR, _ID_MASK, _LOW_HALF, _HEAD_SEED, _TAIL_SEED, _FIR
 cdef Py_ssize_t _OWN_BYTES, _AHEAD, _MAX_FEATURES, _MAX_SPELLING
 cdef unsigned char[::1] _MASKS
 
-@cython.locals(seed="unsigned long long", head="unsigned long long", tail="unsigned long long")
-cdef inline unsigned long long _hash(unsigned char[::1] utf8, Py_ssize_t start, Py_ssize_t end) noexcept
-cdef inline unsigned long long _token_hash(Tokens tokens, Py_ssize_t index) noexcept
-cdef inline unsigned long long _pair_hash(unsigned long long first, unsigned long long second) noexcept
+cdef unsigned long long _pair_hash(unsigned long long first, unsigned long long second) noexcept
 
-cdef inline unsigned long long _pair_key(unsigned long long first, unsigned long long second) noexcept
-cdef inline Py_ssize_t _bucket(unsigned long long hashed, Py_ssize_t mask) noexcept
+cdef unsigned long long _pair_key(unsigned long long first, unsigned long long second) noexcept
+cdef Py_ssize_t _bucket(unsigned long long hashed, Py_ssize_t mask) noexcept
 
 @cython.locals(bucket=Py_ssize_t, slot=Py_ssize_t, found="unsigned int", differs="unsigned int")
-cdef inline Py_ssize_t _slot(unsigned int[::1] slots, Py_ssize_t mask, unsigned long long hashed) noexcept
-cdef inline void _fill(unsigned int[::1] slots, Py_ssize_t mask, Py_ssize_t slot, unsigned long long hashed, Py_ssize_t feature) noexcept
+cdef Py_ssize_t _slot(unsigned int[::1] slots, Py_ssize_t mask, unsigned long long hashed) noexcept
+cdef void _fill(unsigned int[::1] slots, Py_ssize_t mask, Py_ssize_t slot, unsigned long long hashed, Py_ssize_t feature) noexcept
 
 @cython.final
 cdef class Vocabulary:
@@ -73,6 +70,10 @@ cdef class Vocabulary:
     cdef inline int _pair_id(self, int first, int second, unsigned long long hashed, bint grow) noexcept
 
     cdef inline int _add(self, Py_ssize_t slot, unsigned long long hashed, unsigned long long key) noexcept
+
+    @cython.locals(seed="unsigned long long", head="unsigned long long", tail="unsigned long long")
+    cdef inline unsigned long long _hash(self, unsigned char[::1] utf8, Py_ssize_t start, Py_ssize_t end) noexcept
+    cdef inline unsigned long long _token_hash(self, Tokens tokens, Py_ssize_t index) noexcept
 
     @cython.locals(key="unsigned long long")
     cdef unsigned long long _hash_of(self, Py_ssize_t feature) noexcept

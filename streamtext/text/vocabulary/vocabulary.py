@@ -25,27 +25,11 @@ _LOW_HALF = (1 << 32) - 1
 _MAX_FEATURES = 1 << 29
 _MAX_SPELLING = (1 << 31) - 1
 _AHEAD = 1024  # rows made ready at a time
-_OWN_BYTES = 8 + 22  # for each feature: its key, and its most of the index at the cap
+_OWN_BYTES = 8 + 22  # for each feature: its key, and the most that its slots take near the cap
 
 # Text comes from strangers, who must not be able to aim collisions.
 _HEAD_SEED, _TAIL_SEED, _FIRST_SEED, _SECOND_SEED = memoryview(os.urandom(32)).cast("Q")
 _MASKS = memoryview(bytearray(b"\xff" * 16 + bytes(16)))  # of any size, by the offset
-
-
-def _hash(utf8: Buffer, start: int, end: int) -> int:
-    """Of a token. None has a zero byte, so its size need not be hashed."""
-    seed = _HEAD_SEED
-    while end - start > 16:
-        head, tail = machine.load_eight(utf8, start), machine.load_eight(utf8, start + 8)
-        seed = machine.folded_product(head ^ seed, tail ^ _TAIL_SEED)
-        start += 16
-    head = machine.load_eight(utf8, start) & machine.load_eight(_MASKS, 16 - (end - start))
-    tail = machine.load_eight(utf8, start + 8) & machine.load_eight(_MASKS, 24 - (end - start))
-    return machine.folded_product(head ^ seed, tail ^ _TAIL_SEED)
-
-
-def _token_hash(tokens: Tokens, index: int) -> int:
-    return _hash(tokens.utf8, tokens.starts[index], tokens.ends[index])
 
 
 def _pair_hash(first: int, second: int) -> int:
@@ -67,7 +51,7 @@ def _slot(slots: Buffer, mask: int, hashed: int) -> int:
     while True:
         found = machine.equal_among_eight(slots, bucket, hashed >> 32)
         slot = bucket + 8 + machine.trailing_zeros(found | 128)
-        differs = (slots[slot] ^ hashed) & (_LOW_HALF - mask) | (found == 0)
+        differs = (slots[slot] ^ hashed) & (_LOW_HALF - mask) | slots[slot - 8] ^ hashed >> 32
         if not min(differs, slots[slot]):  # one test, since equal or empty cannot be predicted
             return slot
         bucket = (bucket + 16) & (2 * mask)
@@ -109,7 +93,7 @@ class Vocabulary:
             self.row_bytes += 8 * table.stride
 
     def bytes_used(self) -> int:
-        """An upper bound on the memory of the features and their rows."""
+        """The memory of the features and their rows. Near the cap it is an upper bound."""
         return self.size * self.row_bytes + self.spelling.used + self.extra_bytes
 
     def headroom(self) -> int:
@@ -125,7 +109,7 @@ class Vocabulary:
         vector.reserve(tokens.count + sequence * (ngrams - 1))
         size, mask = tokens.count, self.mask
         for i in range(size):
-            vector.hashes[i] = hashed = _token_hash(tokens, i)
+            vector.hashes[i] = hashed = self._token_hash(tokens, i)
             machine.prefetch_int(self.slots, _bucket(hashed, mask))
         vector.singles, firsts = size, 0
         for order in range(1, min(ngrams, sequence)):
@@ -189,7 +173,7 @@ class Vocabulary:
 
     def find(self, tokens: Tokens, index: int, grow: bool) -> int:
         """The id of one token, or -1."""
-        return self._token_id(tokens, index, _token_hash(tokens, index), grow)
+        return self._token_id(tokens, index, self._token_hash(tokens, index), grow)
 
     def _token_id(self, tokens: Tokens, index: int, hashed: int, grow: bool) -> int:
         slot = _slot(self.slots, self.mask, hashed)
@@ -209,11 +193,25 @@ class Vocabulary:
         self.size += 1
         return self.size - 1
 
+    def _hash(self, utf8: Buffer, start: int, end: int) -> int:
+        """Of a token. None has a zero byte, so its size need not be hashed."""
+        seed = _HEAD_SEED
+        while end - start > 16:
+            head, tail = machine.load_eight(utf8, start), machine.load_eight(utf8, start + 8)
+            seed = machine.folded_product(head ^ seed, tail ^ _TAIL_SEED)
+            start += 16
+        head = machine.load_eight(utf8, start) & machine.load_eight(_MASKS, 16 - (end - start))
+        tail = machine.load_eight(utf8, start + 8) & machine.load_eight(_MASKS, 24 - (end - start))
+        return machine.folded_product(head ^ seed, tail ^ _TAIL_SEED)
+
+    def _token_hash(self, tokens: Tokens, index: int) -> int:
+        return self._hash(tokens.utf8, tokens.starts[index], tokens.ends[index])
+
     def _hash_of(self, feature: int) -> int:
         key = self.keys[feature]
         if key >= _PAIR:
             return _pair_hash(self._hash_of((key >> 30) & _ID_MASK), self._hash_of(key & _ID_MASK))
-        return _hash(self.spelling.utf8, key & _LOW_HALF, key >> 32)
+        return self._hash(self.spelling.utf8, key & _LOW_HALF, key >> 32)
 
     def reserve(self, features: int, size: int) -> int:
         """Make room for so many new features, spelled with so many bytes in all."""
@@ -248,7 +246,7 @@ class Vocabulary:
 
     def _index_room(self) -> int:
         """How many features the slots take. Half full is faster, but too large near the cap."""
-        return self.slot_count // 4 * (2 if 3 * self.bytes_used() < 2 * self.max_bytes else 3)
+        return self.slot_count // 4 * (2 if 2 * self.bytes_used() < self.max_bytes else 3)
 
     def _clear_index(self, slots: int) -> None:
         self.slots = zeros("I", 2 * slots, True)
@@ -308,7 +306,7 @@ class Vocabulary:
         named.reserve(2 * tokens.count)
         joined = 0
         for i in range(tokens.count):
-            named.hashes[2 * i] = hashed = _token_hash(tokens, i)
+            named.hashes[2 * i] = hashed = self._token_hash(tokens, i)
             joined = (
                 hashed if tokens.kinds[i] != token_arrays.CONTINUED else _pair_hash(joined, hashed)
             )
