@@ -1,6 +1,7 @@
 """Compiles every module that has a .pxd beside it. Without a C compiler they stay Python."""
 
 import os
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -53,4 +54,7 @@ modules = cythonize(
 for module in modules:
     module.optional = True
 
-setup(ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})
+# The machine primitives need this, and one module cannot stay Python among compiled ones.
+supported = sys.byteorder == "little" and sys.maxsize > 1 << 32
+
+setup(ext_modules=modules if supported else [], options={"build_ext": {"parallel": os.cpu_count()}})

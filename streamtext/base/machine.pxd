@@ -1,11 +1,9 @@
-# The primitives of machine.py, over the built-ins that GCC and Clang have for every processor.
+# The primitives of machine.py, over the built-ins that GCC and Clang have on any 64-bit,
+# little-endian processor.
 cdef extern from *:
     """
     #ifdef __SSE2__
     #include <emmintrin.h>
-    #endif
-    #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-    #error "streamtext compiles only for little-endian processors"
     #endif
 
     typedef unsigned char st_block __attribute__((vector_size(16), aligned(1), may_alias));
