@@ -1,15 +1,23 @@
 """Kafka's records as the messages that the parsers read."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from streamtext.kafka.client import TopicPartition
 from streamtext.records import Messages
-from streamtext.stream.batch import TopicOrigin, order_of
+from streamtext.stream.batch import TopicOrigin
 
 
 def origin_of(part: TopicPartition, record: Any) -> TopicOrigin:
     return TopicOrigin(f"{part.topic}:{part.partition}", record.offset)
+
+
+def order_of(parts: Sequence[TopicPartition], records: Sequence[Any], index: int) -> int:
+    """A number by which every replica agrees which of two messages is the later."""
+    record = records[index]
+    order: int = (max(record.timestamp, 0) << 20 | parts[index].partition) << 48 | record.offset
+    return order
 
 
 def messages_of(parts: Sequence[TopicPartition], records: Sequence[Any]) -> Messages:
@@ -19,7 +27,7 @@ def messages_of(parts: Sequence[TopicPartition], records: Sequence[Any]) -> Mess
         origin=lambda index: origin_of(parts[index], records[index]),
         key=lambda index: records[index].key,
         headers=lambda index: records[index].headers,
-        order=lambda n: order_of(records[n].timestamp, parts[n].partition, records[n].offset),
+        order=partial(order_of, parts, records),
     )
 
 

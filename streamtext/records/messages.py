@@ -36,7 +36,7 @@ class Messages:
     content: Callable[[], bytes] = bytes
     """In a file, what identifies the records: their bytes, with line breaks between them."""
     order: Callable[[int], int] | None = None
-    """From a topic, a value's `order_of`."""
+    """From a topic, a value's order, as a `Correction` has it."""
 
     def trace(self, index: int) -> tuple[str | None, object]:
         """A value's origin, and its record as it came."""

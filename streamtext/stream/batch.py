@@ -70,11 +70,6 @@ class GivenAnswer(NamedTuple):
     probability: float
 
 
-def order_of(timestamp_ms: int, partition: int, offset: int) -> int:
-    """A number by which every replica agrees which of two messages is the later."""
-    return (max(timestamp_ms, 0) << 20 | partition) << 48 | offset
-
-
 class Correction(NamedTuple):
     """A change to what was learned, by `action`.
 
@@ -92,7 +87,7 @@ class Correction(NamedTuple):
     record: object = None
     id: Any = None
     order: int | None = None
-    """As `order_of` gives it, if the message came by a topic."""
+    """If the message came by a topic: a number that is higher for a later one, on any replica."""
     answer: GivenAnswer | None = None
     """If known, it is scored in place of what the model would answer now."""
     scored: bool = True
@@ -165,7 +160,7 @@ class Batch(NamedTuple):
     on_applied: Callable[[BatchResult], object] | None = None
     """Told once the model and its positions have the batch."""
     orders: list[Any] | None = None
-    """With `ids` from a topic, each example's `order_of`."""
+    """With `ids` from a topic, each example's order, as a `Correction` has it."""
 
     def parsed(self) -> "Batch":
         return self if self.parse is None else self.parse()._replace(spans=self.spans)

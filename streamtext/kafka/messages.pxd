@@ -1,0 +1,1 @@
+cpdef object order_of(object parts, object records, object index)
