@@ -53,7 +53,7 @@ def _rows(name: str, folder: Path) -> Iterator[list[str]]:
         ("predict", "VW"): lambda: _vw(f"-d {folder}/new -t -i {folder}/model"),
         ("predict", "ours"): lambda: model.predict_many(new),
     }
-    seconds = in_turns(works, 3)
+    seconds = in_turns(works, 7)
     for verb, count in (("learn", len(old)), ("predict", len(new))):
         ours, ready = seconds[verb, "ours"], seconds[verb, "VW"]
         ratios = [f"{theirs / ours:.1f}x" for theirs in (ready + seconds[verb, "tokenize"], ready)]
