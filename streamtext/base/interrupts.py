@@ -50,6 +50,10 @@ def handle_pending() -> None:
     """Run the handlers that are due. Long work calls this wherever its model is whole."""
     if _pending and threading.current_thread() is threading.main_thread():
         try:
-            _pending.pop(0)()
+            handler = _pending.pop(0)
+        except IndexError:  # a signal came just now, and its handler has run them all
+            return
+        try:
+            handler()
         finally:
             handle_pending()

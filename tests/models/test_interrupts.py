@@ -19,6 +19,7 @@ from streamtext import (
     SnapshotError,
     load,
 )
+from streamtext.base import interrupts
 from streamtext.version import compiled
 
 SIZE = 20_000 if compiled() else 500
@@ -33,6 +34,20 @@ def signalled(handler, every_s):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+
+
+def test_a_handler_may_run_the_pending_ones_just_before_their_turn(monkeypatch):
+    ran, main = [], threading.main_thread()
+
+    def interrupted():
+        monkeypatch.undo()
+        interrupts.handle_pending()
+        return main
+
+    interrupts._pending.append(lambda: ran.append(True))
+    monkeypatch.setattr(threading, "main_thread", interrupted)
+    interrupts.handle_pending()
+    assert ran == [True]
 
 
 def rare_words(count, seed=0):
