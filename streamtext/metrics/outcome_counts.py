@@ -9,6 +9,7 @@ from streamtext.models.results import Outcomes
 
 _BINS = 10
 _LEAST = sys.float_info.epsilon  # a probability of 0 would make the log loss infinite
+_MOST_MISTAKES = 1 << 62  # of one kind, in a snapshot: they are counted in 64 bits
 _ROW = 3  # for each label: how often it was right, was chosen, and was both
 
 
@@ -120,6 +121,9 @@ class OutcomeCounts:
         for i in range(_ROW * self.width):
             self.rows[i] = state["rows"][i]
         self.pairs = {a << 24 | b: count for a, b, count in threes(state["pairs"])}
+        for count in self.pairs.values():
+            if type(count) is not int or not 0 <= count < _MOST_MISTAKES:
+                raise ValueError("a count of mistakes is out of range")
 
 
 def threes(flat: list[Any]) -> list[tuple[Any, Any, Any]]:

@@ -3,7 +3,7 @@ import json
 import pytest
 from support import made_up
 
-from streamtext import Engine, NaiveBayes
+from streamtext import Engine, NaiveBayes, SnapshotError
 from streamtext.metrics.stream_metrics import RECENT, StreamMetrics
 from streamtext.models.results import Outcomes
 
@@ -114,3 +114,13 @@ async def test_the_engine_counts_alarms_across_a_restart(tmp_path):
             for text, label in zip(texts, answers, strict=False):
                 await engine.learn(text, label)
     assert (engine.metrics.alarms, engine.metrics.count) == (1, 1800)
+
+
+@pytest.mark.parametrize("count", [2**63, -1, 1e308, None])
+def test_a_saved_count_of_mistakes_that_is_out_of_range_is_refused(count):
+    board = StreamMetrics()
+    board.add(NaiveBayes().test_then_learn(["a", "a"], ["x", "y"]))
+    state = board.state()
+    state["lifetime"]["pairs"][2] = count
+    with pytest.raises(SnapshotError, match="out of range"):
+        StreamMetrics(state)
