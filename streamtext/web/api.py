@@ -148,11 +148,7 @@ class Api:
             if rejected := matched.unmatched | rejected:
                 self._engine.rejections.by_reason.update(each.reason for each in rejected.values())
                 raise _refusal(422, rejected, sent, 0)
-            keys = {
-                at: key
-                for at, key in _keys(batch, len(messages)).items()
-                if at not in matched.elsewhere
-            }
+            keys = {at: key for at, key in _keys(batch).items() if at not in matched.elsewhere}
             skipped = batch.skipped
             written = [
                 by_id.message_of(matched.whole[at]) if at in matched.whole else messages[at]
@@ -228,17 +224,12 @@ def _plain_request(body: bytes) -> tuple[str | int | None, str] | None:
     return named, text
 
 
-def _keys(batch: Batch, messages: int) -> dict[int, bytes | None]:
+def _keys(batch: Batch) -> dict[int, bytes | None]:
     """By index, for each message that is not skipped. A correction gets its example's key."""
     keys: dict[int, bytes | None] = {}
     for index, document in enumerate(batch.texts):
         placing = (batch.ids and batch.ids[index]) or documents.text_of(document)
-        at = (
-            index
-            if len(batch.texts) == messages
-            else position_of(batch.origin_and_record(index)[0])
-        )
-        keys[at] = text_key(placing)
+        keys[position_of(batch.origin_and_record(index)[0])] = text_key(placing)
     for _, each in batch.corrections:
         placing = each.id or documents.text_of(each.text)
         keys[position_of(each.origin)] = None if each.whole_label else text_key(placing)

@@ -1,8 +1,8 @@
 """What each character is, and what it folds to, as one 64-bit entry.
 
 The low 21 bits are the folded code point, and flags follow. Bits 29 to 31 are its size in UTF-8,
-and the high half is those bytes. Entries are made the first time a character is met, so that
-start-up costs nothing.
+and the high half is those bytes. Beyond ASCII, an entry is made the first time its character is
+met, so that start-up costs little.
 """
 
 import re

@@ -52,6 +52,5 @@ cdef class TokenRules:
     cdef Py_ssize_t count_capitals(self, Tokens tokens) noexcept
 
 cpdef bint is_token(unsigned int sign) noexcept
-cdef void _add(Tokens tokens, Py_ssize_t start, Py_ssize_t end, int kind) noexcept
 cdef Py_ssize_t _size(unsigned int code) noexcept
 cdef bint _is_flag(unsigned int code) noexcept

@@ -73,7 +73,7 @@ class TokenRules:
         if self.social and end - start <= 5 and self._starts_link(tokens, start, end):
             tokens.add_text("<link>")
             return self._skip(tokens, end, characters.ALNUM | characters.SIGN | characters.MARK)
-        _add(tokens, start, end, kinds.WORD)
+        tokens.add(start, end, kinds.WORD)
         return end
 
     def _starts_link(self, tokens: Tokens, start: int, end: int) -> bool:
@@ -101,7 +101,7 @@ class TokenRules:
                     break
                 following += _size(code)
             end = following
-        _add(tokens, start, end, kinds.OTHER)
+        tokens.add(start, end, kinds.OTHER)
         return end
 
     def _run(self, tokens: Tokens, start: int, code: int, wanted: bool) -> int:
@@ -111,7 +111,7 @@ class TokenRules:
         while self._code(tokens, end) == code:
             end += size
         if wanted:
-            _add(tokens, start, min(end, start + 2 * size), kinds.OTHER)
+            tokens.add(start, min(end, start + 2 * size), kinds.OTHER)
         return end
 
     def _sign(self, tokens: Tokens, start: int, code: int) -> int:
@@ -137,10 +137,10 @@ class TokenRules:
         if tokens.utf8[start] == ord("@"):
             tokens.add_text("<user>")
         elif spaced < end:
-            _add(tokens, start, end, kinds.OTHER)
+            tokens.add(start, end, kinds.OTHER)
             return start + 1  # the characters of an unspaced script are tokens too
         else:
-            _add(tokens, start, end, kinds.HASHTAG if end > tokens.after(start, 2) else kinds.OTHER)
+            tokens.add(start, end, kinds.HASHTAG if end > tokens.after(start, 2) else kinds.OTHER)
         if self._is_inner_apostrophe(tokens, end):
             return self._name_end(tokens, end + 1, 0)
         return end
@@ -170,10 +170,10 @@ class TokenRules:
         elif eyes == ord("<"):
             end += tokens.utf8[end] in b"/\\"  # a broken heart
             if self._at(tokens, end) == ord("3"):
-                _add(tokens, start, end + 1, kinds.OTHER)
+                tokens.add(start, end + 1, kinds.OTHER)
                 return end + 1
         elif eyes in b"^->" and tokens.utf8[end] == ord("_") and tokens.utf8[end + 1] in b"^-<":
-            _add(tokens, start, end + 2, kinds.OTHER)
+            tokens.add(start, end + 2, kinds.OTHER)
             return end + 2
         return start
 
@@ -194,13 +194,6 @@ class TokenRules:
 def is_token(sign: int) -> bool:
     """Whether a sign is a token, alone or doubled."""
     return min(sign, 128) in b"!?$%.,:;-()/&*+=#@_" or sign in (_POUND, _EURO)
-
-
-def _add(tokens: Tokens, start: int, end: int, kind: int) -> None:
-    """There is room for a token at each byte of the text."""
-    tokens.starts[tokens.count], tokens.ends[tokens.count] = start, end
-    tokens.kinds[tokens.count] = kind
-    tokens.count += 1
 
 
 def _size(code: int) -> int:

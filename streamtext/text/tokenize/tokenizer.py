@@ -87,9 +87,8 @@ class Tokenizer:
         tokens.used += _PADDING
         count, end = 0, window
         while window < stop:
-            words = others = (
-                0  # a bit for each ASCII letter or digit, and each other possible start
-            )
+            # A bit for each ASCII letter or digit, and for each other possible start.
+            words = others = 0
             for at in range(0, 64, 16):
                 block = machine.load_block(tokens.utf8, window + at)
                 letters = machine.between(block | machine.repeated(32), ord("a"), ord("z"))
